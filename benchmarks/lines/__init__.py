@@ -1,0 +1,1 @@
+"""One module for each group of lines, with a `run()` that yields its results."""

@@ -1,0 +1,70 @@
+"""From a table's columns to features and their coded values."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from cartera.core.arrays import Floats, Ints
+from cartera.core.errors import InvalidInput, quoted
+from cartera.core.features import UNSEEN, Feature
+from cartera.core.tables.table import Column
+from cartera.core.values import Labels
+
+
+def learn_feature(column: Column, rows: Ints, special: Sequence[float] = ()) -> Feature | None:
+    """What these rows show of a column; None if they all hold the same."""
+    if column.type == "number":
+        return _learn_number(column, column.numbers()[rows], special)
+    labels, codes = column.coded()
+    blanks, *sizes = np.bincount(codes[rows] + 1, minlength=len(labels) + 1)
+    seen = np.flatnonzero(sizes)
+    if len(seen) + (blanks > 0) < 2:
+        return None
+    commonest = float(np.argmax(np.take(sizes, seen)))
+    levels = tuple(labels[position] for position in seen)
+    return Feature(column.name, "category", commonest, bool(blanks), levels)
+
+
+def _learn_number(column: Column, values: Floats, special: Sequence[float]) -> Feature | None:
+    ordered = np.sort(values)
+    present = ordered[: ordered.searchsorted(np.nan)]
+    has_blanks = len(present) < len(values)
+    if len(present) == 0 or (present[0] == present[-1] and not has_blanks):
+        return None
+    is_code = np.isin(present, special)
+    codes = tuple(np.unique(present[is_code]).tolist())
+    amounts = present[~is_code] if codes and not is_code.all() else present
+    low, high = _plausible_range(float(amounts[0]), float(amounts[-1]))
+    median = float(amounts[len(amounts) // 2])
+    return Feature(column.name, "number", median, has_blanks, (), low, high, codes, column.style)
+
+
+def _plausible_range(least: float, greatest: float) -> tuple[float, float]:
+    """Training's range, widened by its own width each way, but not across zero."""
+    width = (greatest - least) or abs(greatest)
+    low, high = least - width, greatest + width
+    largest = float(np.finfo(np.float64).max)
+    return max(low, 0.0 if least >= 0 else -largest), min(high, 0.0 if greatest < 0 else largest)
+
+
+def code_column(feature: Feature, column: Column) -> Floats:
+    """(rows,) a column's values, coded as `feature`."""
+    if feature.is_category:
+        finder = Labels(feature.levels)
+        labels, codes = column.coded()
+        positions = [UNSEEN if (at := finder.find(label)) is None else at for label in labels]
+        return np.array([*positions, np.nan])[codes]
+    if column.missing == len(column.values):
+        return np.full(column.missing, np.nan)
+    if column.type != "number":
+        message = f"{quoted(feature.name)} held numbers in training, but not in this dataset."
+        raise InvalidInput(message, feature.name)
+    return column.numbers()
+
+
+def code_rows(features: Sequence[Feature], columns: Sequence[Column], rows: Ints) -> Floats:
+    """(rows, features), column-major."""
+    x = np.empty((len(rows), len(features)), order="F")
+    for position, (feature, column) in enumerate(zip(features, columns, strict=True)):
+        code_column(feature, column).take(rows, out=x[:, position], mode="clip")
+    return x

@@ -1,0 +1,1 @@
+"""The kinds of model. Each is one folder, and one line in `cartera.core.catalog`."""

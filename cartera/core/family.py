@@ -1,0 +1,143 @@
+"""What a family of models must provide, and what it is given.
+
+A family is a package whose `__init__` holds one `Family`, and whose modules are found by name
+when first needed, so that a process that only scores never imports the rest:
+
+    params.py   its `Params`
+    model.py    its `Model`, and `load(artefact, features)`
+    fit         `fit(sample, params, run) -> Fitted`
+    views.py    one function `(study, query) -> View` for each of its analyses
+"""
+
+import os
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from importlib import import_module
+from typing import Any, cast
+
+from numpy.typing import NDArray
+
+from cartera.core.arrays import Floats, Json
+from cartera.core.features import Feature
+from cartera.core.notices import Notice
+from cartera.core.sample import OutcomeKind, Sample
+from cartera.core.schema import Strict
+
+
+class Params(Strict):
+    """A family's parameters."""
+
+    def folds_from(self) -> str | None:
+        """The column that holds cross-validation folds, if these parameters name one."""
+        return None
+
+    def outcome_without_bad(self) -> OutcomeKind | None:
+        """What to predict when no label is named as bad; None if one must be."""
+        return None
+
+    def columns_named(self) -> Sequence[str]:
+        """The features that these parameters mention, to be checked before any work starts."""
+        return ()
+
+
+@dataclass(frozen=True)
+class Artefact:
+    """A model as it is stored: plain JSON, with large arrays beside it. Never a pickle."""
+
+    document: Json
+    arrays: Mapping[str, NDArray[Any]] = field(default_factory=dict)
+
+
+class Model(ABC):
+    """A fitted model. It needs NumPy alone, and a row's result never depends on its batch."""
+
+    features: tuple[Feature, ...]
+
+    @abstractmethod
+    def predict(self, x: Floats) -> Floats:
+        """(rows,) the PD of each coded row of `x`, which is (rows, features) in any layout.
+
+        For other outcomes: (rows,) the amount, or (rows, classes) the probabilities.
+        """
+
+    @abstractmethod
+    def contributions(self, x: Floats) -> Floats:
+        """(rows, features) how far each field raises the risk above the average applicant's."""
+
+    @abstractmethod
+    def artefact(self) -> Artefact:
+        """Everything that `load` needs to give the same predictions, to the last bit."""
+
+    @property
+    def used(self) -> Sequence[int]:
+        """The positions of the features that decide."""
+        return range(len(self.features))
+
+    @property
+    def consulted(self) -> Sequence[int]:
+        """`used`, and any features that stand in when one of those is blank."""
+        return self.used
+
+    @property
+    def cutoff(self) -> float | None:
+        """The cut-off that follows from the model's own loss, if it has one."""
+        return None
+
+    def summary(self) -> Json:
+        """A few facts that tell this version from its siblings, such as its size."""
+        return {}
+
+
+def available_cores() -> int:
+    """The cores that this process may run on."""
+    if hasattr(os, "sched_getaffinity"):
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
+
+
+@dataclass(frozen=True)
+class Run:
+    """The circumstances of a fit. The model depends on the seed, never on the threads."""
+
+    seed: int = 0
+    threads: int = field(default_factory=available_cores)
+    #: Told the share done, from 0 to 1, on the thread that called `fit`. Raises to cancel.
+    progress: Callable[[float], None] = lambda share: None
+
+
+@dataclass(frozen=True)
+class Fitted:
+    model: Model
+    warnings: Sequence[Notice] = ()
+    #: (rows,) each training row's PD from a fit that did not see it, where that came cheaply.
+    out_of_fold: Floats | None = None
+
+
+@dataclass(frozen=True)
+class Analysis:
+    """The public face of one view: what it is, what it takes, and a real answer, shortened."""
+
+    summary: str
+    example: Json
+    query: type[Strict] = Strict
+
+
+@dataclass(frozen=True)
+class Family:
+    name: str
+    package: str
+    params: type[Params]
+    #: Among models that are equally good, the one with the lowest rank is easiest to explain.
+    complexity: int
+    analyses: Mapping[str, Analysis] = field(default_factory=dict)
+
+    def load(self, artefact: Artefact, features: tuple[Feature, ...]) -> Model:
+        return cast(Model, self.part("model").load(artefact, features))
+
+    def fit(self, sample: Sample, params: Params, run: Run) -> Fitted:
+        return cast(Fitted, self.part("fit").fit(sample, params, run))
+
+    def part(self, module: str) -> Any:
+        """One of the family's modules, imported now if it has not been."""
+        return import_module(f"{self.package}.{module}")

@@ -1,0 +1,170 @@
+"""From a dataset and a problem to the coded rows for training and for testing."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from cartera.core.arrays import Floats, Ints
+from cartera.core.coding import code_rows, learn_feature
+from cartera.core.errors import InvalidInput, listed, quoted
+from cartera.core.family import Params
+from cartera.core.features import Feature
+from cartera.core.notices import Notice
+from cartera.core.outcomes import code_outcome, define_outcome
+from cartera.core.recipe import Problem
+from cartera.core.roles import assign_roles
+from cartera.core.sample import Outcome, Sample
+from cartera.core.study import Split
+from cartera.core.tables.table import Column, Table, find_column
+from cartera.core.trained import LeftOut
+
+FEWEST_ROWS = 10
+MOST_FOLDS = 100
+
+
+@dataclass(frozen=True)
+class Prepared:
+    split: Split
+    columns: tuple[str, ...]
+    left_out: tuple[LeftOut, ...]
+    warnings: tuple[Notice, ...]
+
+
+def prepare(table: Table, problem: Problem, params: Params, test: Table | None = None) -> Prepared:
+    """Split the rows, and learn the features from the training rows alone."""
+    roles = assign_roles(table, problem, params.folds_from())
+    outcome = define_outcome(roles.target, problem.bad, params.outcome_without_bad())
+    y, weights = code_outcome(roles.target, outcome), _weights(table, problem)
+    usable = _usable(y, weights)
+    held = _hold_out(usable, y, outcome, problem, roles.time) if test is None else usable[:0]
+    rows = np.setdiff1d(usable, held, assume_unique=True)
+    _require_enough(y[rows], outcome)
+
+    learned = {
+        c.name: learn_feature(c, rows, roles.special.get(c.name, ())) for c in roles.candidates
+    }
+    features = tuple(feature for feature in learned.values() if feature)
+    constant = [LeftOut(name, "constant") for name, feature in learned.items() if not feature]
+    left_out = (*roles.left_out, *constant)
+    if not features:
+        why = listed(f"{each.feature}: {each.reason}" for each in left_out) or "none"
+        raise InvalidInput(f"No usable column is left to fit on. Left out: {why}.", "features")
+    for name in params.columns_named():
+        find_column(name, [feature.name for feature in features], "params")
+
+    train = sample_of(table, problem, outcome, features, rows)
+    if roles.fold:
+        train = replace(train, folds=_folds(roles.fold, rows))
+    if test is None:
+        tested = sample_of(table, problem, outcome, features, held) if len(held) else None
+    else:
+        tested = _test_sample(test, problem, outcome, features)
+    warnings = _row_warnings(y, weights, outcome, problem)
+    return Prepared(Split(train, tested), tuple(table.names), left_out, warnings)
+
+
+def sample_of(
+    table: Table,
+    problem: Problem,
+    outcome: Outcome,
+    features: tuple[Feature, ...],
+    rows: Ints | None = None,
+) -> Sample:
+    """These rows of a table, or all that have an outcome, coded as `features`."""
+    y, weights = code_outcome(table.column(outcome.column), outcome), _weights(table, problem)
+    rows = _usable(y, weights) if rows is None else rows
+    x = code_rows(features, [table.column(feature.name) for feature in features], rows)
+    return Sample(features, outcome, x, y[rows], weights[rows], rows)
+
+
+def _test_sample(
+    test: Table, problem: Problem, outcome: Outcome, features: tuple[Feature, ...]
+) -> Sample:
+    try:
+        sample = sample_of(test, problem, outcome, features)
+    except InvalidInput as error:
+        raise InvalidInput(f"In the test dataset: {error.message}", "test_dataset_id") from None
+    if len(sample) == 0:
+        raise InvalidInput("No row of the test dataset has an outcome.", "test_dataset_id")
+    return sample
+
+
+def _usable(y: Floats, weights: Floats) -> Ints:
+    return np.flatnonzero(~np.isnan(y) & (weights > 0))
+
+
+def _weights(table: Table, problem: Problem) -> Floats:
+    if problem.weight_column is None:
+        return np.ones(table.rows)
+    column = table.column(problem.weight_column, "weight_column")
+    if column.type != "number":
+        raise InvalidInput(f"{quoted(column.name)} does not hold numbers.", "weight_column")
+    weights = column.numbers()
+    if len(wrong := np.flatnonzero(~(weights >= 0))):
+        message = f"The weight in row {wrong[0] + 1} of {quoted(column.name)} is blank or negative."
+        raise InvalidInput(message, "weight_column")
+    return weights
+
+
+def _hold_out(
+    rows: Ints, y: Floats, outcome: Outcome, problem: Problem, time: Column | None
+) -> Ints:
+    """The test rows: the latest, or the same share of each class."""
+    if problem.holdout == 0 or len(rows) == 0:
+        return rows[:0]
+    if time:
+        return _latest(rows, time, problem.holdout)
+    shuffled = np.random.default_rng(problem.seed).permutation(rows)
+    classes = np.zeros(len(rows)) if outcome.kind == "number" else y[shuffled]
+    strata = [shuffled[classes == each] for each in np.unique(classes)]
+    return np.sort(np.concatenate([s[: round(len(s) * problem.holdout)] for s in strata]))
+
+
+def _latest(rows: Ints, time: Column, share: float) -> Ints:
+    """About `share` of the rows, cut between two moments so that none is on both sides."""
+    moments = time.values.take(pa.array(rows))
+    if moments.null_count:
+        message = f"{quoted(time.name)} is blank in {moments.null_count} rows. Each needs a time."
+        raise InvalidInput(message, "time_column")
+    order = pc.rank(moments, tiebreaker="min").to_numpy().astype(np.int64) - 1
+    starts = np.unique(order)[1:]
+    if len(starts) == 0:
+        raise InvalidInput(f"{quoted(time.name)} holds a single moment.", "time_column")
+    cut = starts[np.argmin(np.abs(starts - len(rows) * (1 - share)))]
+    return np.asarray(rows[order >= cut])
+
+
+def _folds(column: Column, rows: Ints) -> Ints:
+    codes = column.coded()[1][rows]
+    distinct, folds = np.unique(codes, return_inverse=True)
+    if distinct[0] < 0 or not 2 <= len(distinct) <= MOST_FOLDS:
+        message = f"{quoted(column.name)} must name 2 to {MOST_FOLDS} folds, with no blank."
+        raise InvalidInput(message, "params.fold_column")
+    return folds.astype(np.int32)
+
+
+def _require_enough(y: Floats, outcome: Outcome) -> None:
+    if len(y) < FEWEST_ROWS:
+        message = f"Too few rows: {len(y)} are left for training, and a fit needs {FEWEST_ROWS}."
+        raise InvalidInput(message, "dataset_id")
+    if y.min() == y.max():
+        message = f"The training rows hold only one class of {quoted(outcome.column)}."
+        raise InvalidInput(message, "target")
+
+
+def _row_warnings(
+    y: Floats, weights: Floats, outcome: Outcome, problem: Problem
+) -> tuple[Notice, ...]:
+    warnings = []
+    if blank := int(np.isnan(y).sum()):
+        message = f"{blank} rows have a blank {quoted(outcome.column)} and were left out."
+        warnings.append(Notice("blank_target", outcome.column, message))
+    if weightless := int((weights == 0).sum()):
+        message = f"{weightless} rows have a weight of 0 and were left out."
+        warnings.append(Notice("zero_weight", problem.weight_column, message))
+    if len(outcome.good) > 1:
+        message = f"These labels were all taken as good: {listed(outcome.good)}."
+        warnings.append(Notice("several_good_labels", outcome.column, message))
+    return tuple(warnings)

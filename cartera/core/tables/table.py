@@ -1,0 +1,103 @@
+"""A dataset in memory: named, typed columns."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import asdict, dataclass
+from functools import cached_property
+from typing import Literal, cast
+
+import numpy as np
+import orjson
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from cartera.core.arrays import Floats, Ints, Json
+from cartera.core.errors import InvalidInput, quoted, suggestion
+from cartera.core.values import PLAIN, Labels, NumberStyle, label_of
+
+ColumnType = Literal["number", "category", "date", "text", "id"]
+
+_METADATA_KEY = b"cartera"
+
+
+@dataclass(frozen=True)
+class Column:
+    """One column, with nulls for blanks.
+
+    `values` is float64 for a number, a dictionary of strings for a category, date32 or
+    timestamp for a date, and strings for text and ids.
+    """
+
+    name: str
+    type: ColumnType
+    values: pa.ChunkedArray
+    style: NumberStyle = PLAIN
+
+    @property
+    def missing(self) -> int:
+        return int(self.values.null_count)
+
+    def numbers(self) -> Floats:
+        """(rows,) the values of a number column, with NaN for blanks."""
+        return cast(Floats, self.values.to_numpy())
+
+    def coded(self) -> tuple[tuple[str, ...], Ints]:
+        """The labels in sorted order, and (rows,) each row's position among them; -1 is blank."""
+        encoded = pc.dictionary_encode(self.values).combine_chunks()
+        found = encoded.dictionary.to_pylist()
+        order = sorted(range(len(found)), key=found.__getitem__)
+        position = np.full(len(found) + 1, -1, dtype=np.int32)
+        position[order] = np.arange(len(found))
+        codes = position[encoded.indices.fill_null(-1).to_numpy()]
+        return tuple(label_of(found[index]) for index in order), codes
+
+
+@dataclass(frozen=True)
+class Table:
+    """Columns of one length, and notes on what was skipped or assumed in reading them."""
+
+    columns: Sequence[Column]
+    notes: Sequence[str] = ()
+
+    @property
+    def rows(self) -> int:
+        return len(self.columns[0].values)
+
+    @cached_property
+    def names(self) -> list[str]:
+        return [column.name for column in self.columns]
+
+    def column(self, name: str, field: str | None = None) -> Column:
+        """The column called `name`. `field` is the part of the request that named it."""
+        return self.columns[find_column(name, self.names, field)]
+
+    def records(self, start: int, count: int) -> list[Json]:
+        """Some rows, as {column: value}."""
+        return cast(list[Json], self.to_arrow().slice(start, count).to_pylist())
+
+    def to_arrow(self) -> pa.Table:
+        """The table as it is stored, with each column's type and style in its metadata."""
+        fields = [
+            pa.field(c.name, c.values.type).with_metadata(
+                {_METADATA_KEY: orjson.dumps({"type": c.type, "style": asdict(c.style)})}
+            )
+            for c in self.columns
+        ]
+        return pa.table([c.values for c in self.columns], schema=pa.schema(fields))
+
+    @classmethod
+    def from_arrow(cls, stored: pa.Table) -> "Table":
+        """The inverse of `to_arrow`."""
+        columns = []
+        for field, values in zip(stored.schema, stored.columns, strict=True):
+            about = orjson.loads(field.metadata[_METADATA_KEY])
+            columns.append(Column(field.name, about["type"], values, NumberStyle(**about["style"])))
+        return cls(columns)
+
+
+def find_column(name: str, names: Iterable[str], field: str | None = None) -> int:
+    """The position of `name` among `names`, in any letter case."""
+    known = list(names)
+    position = known.index(name) if name in known else Labels(known).find(name)
+    if position is None:
+        raise InvalidInput(f"No column {quoted(name)}.{suggestion(name, known)}", field)
+    return position

@@ -1,0 +1,1 @@
+"""What the tests share: public data, R, made-up books and real servers."""
