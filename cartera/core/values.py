@@ -5,21 +5,43 @@ import re
 import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cache
 from typing import Literal
 
+DecimalMark = Literal[".", ","]
+
 #: Spellings of a blank in any column, folded.
-BLANKS = frozenset({"", "na", "n/a", "#n/a", "null", "nan", "?", "."})
-#: Further spellings of a blank among numbers. Among words, "none" is an answer.
-NUMBER_BLANKS = BLANKS | {"none", "-"}
+BLANKS = frozenset(
+    {"", "na", "n/a", "#n/a", "#n/d", "<na>", "null", "(null)", "#null!", "\\n", "nan", "?", "."}
+)
+#: What a spreadsheet shows where a formula failed, in English and Spanish.
+_FORMULA_ERRORS = {"#div/0!", "#value!", "#ref!", "#num!", "#¡div/0!", "#¡valor!", "#¡ref!"}
+#: Further spellings of a blank among numbers and dates. Among words, "none" is an answer.
+NUMBER_BLANKS = (
+    BLANKS
+    | _FORMULA_ERRORS
+    | {"none", "nat", "missing", "n.a.", "n/d", "n.d.", "s/d", "-", "--", "–", "—", ".."}
+)
 YES = frozenset({"yes", "y", "true", "t", "1", "si", "sí", "s", "verdadero"})
 NO = frozenset({"no", "n", "false", "f", "0", "falso"})
+
+#: What may stand between a number and its unit, or between its thousands.
+SPACES = " \u00a0\u202f\u2009"
+#: For each decimal mark, what may separate thousands.
+THOUSANDS = {".": ",'’" + SPACES, ",": ".'’" + SPACES}
+
+_UNIT = re.compile(
+    r"%|(?:US|R|RD|MX|COL|C|A)?\$|[€£¥₹₡₲₱₩₺]|S/\.?|Bs\.?|zł"
+    r"|(?<![A-Z])(?:USD|EUR|GBP|CHF|COP|MXN|ARS|CLP|PEN|BRL|UYU|CAD|INR|JPY)(?![A-Z])"
+)
+_OTHER_NEGATIVE = re.compile(r"\((.+)\)|([^-]+)-")
 
 
 @dataclass(frozen=True, slots=True)
 class NumberStyle:
     """How a column writes its numbers. The unit is dropped, so `9.17%` is 9.17."""
 
-    decimal: Literal[".", ","] = "."
+    decimal: DecimalMark = "."
     unit: str = ""
 
 
@@ -31,24 +53,47 @@ def fold(text: str) -> str:
     return " ".join(unicodedata.normalize("NFC", text).split()).casefold()
 
 
-def _number_pattern(decimal: str, thousands: str) -> re.Pattern[str]:
-    whole = rf"(?:[1-9][0-9]{{0,2}}(?:[{thousands}][0-9]{{3}})+|[0-9]+)"
-    return re.compile(
-        rf"[-+]?(?:{whole}(?:[{decimal}][0-9]*)?|[{decimal}][0-9]+)(?:[eE][-+]?[0-9]+)?"
-    )
+def is_blank(label: str) -> bool:
+    """Whether `label`, among words, says that there is no value."""
+    return fold(label) in BLANKS
 
 
-_NUMBER = {".": _number_pattern(".", ","), ",": _number_pattern(",", ".")}
-_TO_PLAIN = {".": str.maketrans("", "", ","), ",": str.maketrans(",", ".", ".")}
+def unit_in(text: str) -> str:
+    """The currency or percent sign in `text`, if there is one."""
+    return found[0] if (found := _UNIT.search(text)) else ""
+
+
+@cache
+def number_pattern(decimal: DecimalMark, unit: str) -> re.Pattern[str]:
+    """The usual ways to write a number, in a syntax that Arrow's regular expressions share."""
+    grouped = rf"[1-9][0-9]{{0,2}}(?:[{THOUSANDS[decimal]}][0-9]{{3}})+"
+    lakhs = "|[1-9][0-9]?(?:,[0-9]{2})+,[0-9]{3}" if decimal == "." else ""
+    digits = rf"(?:(?:[0-9]+|{grouped}{lakhs})(?:[{decimal}][0-9]*)?|[{decimal}][0-9]+)"
+    number = rf"{digits}(?:[eE][-+]?[0-9]+)?"
+    if not unit:
+        return re.compile(rf"[-+]?{number}")
+    sign, gap = re.escape(unit), f"[{SPACES}]*"
+    before = rf"(?:[-+]?{sign}{gap}|{sign}{gap}[-+])"
+    return re.compile(rf"{before}{number}|[-+]?{number}(?:{gap}{sign})?")
+
+
+_TO_PLAIN = {mark: str.maketrans(mark, ".", THOUSANDS[mark]) for mark in THOUSANDS}
 
 
 def parse_number(text: str, style: NumberStyle) -> float | None:
     """The finite number that `text` spells, NaN for a blank, or None if it is neither."""
-    bare = text.replace(style.unit, "").strip()
-    if _NUMBER[style.decimal].fullmatch(bare):
-        number = float(bare.translate(_TO_PLAIN[style.decimal]))
+    pattern, bare = number_pattern(style.decimal, style.unit), text.strip()
+    if pattern.fullmatch(bare) or pattern.fullmatch(bare := _minus_first(bare, style.unit)):
+        number = float(bare.replace(style.unit, "").translate(_TO_PLAIN[style.decimal]))
         return number if math.isfinite(number) else None
-    return math.nan if fold(text) in NUMBER_BLANKS else None
+    return math.nan if fold(text.replace(style.unit, "")) in NUMBER_BLANKS else None
+
+
+def _minus_first(text: str, unit: str) -> str:
+    """A typesetter's `−5`, an accountant's `(5)` or `$ (5)`, and a ledger's `5-`, as `-5`."""
+    if negative := _OTHER_NEGATIVE.fullmatch(text.removeprefix(unit).removesuffix(unit).strip()):
+        return "-" + (negative[1] or negative[2]).strip()
+    return text.replace("−", "-")
 
 
 def label_of(value: str | float | bool) -> str:
@@ -82,9 +127,9 @@ class Labels:
         """What `label` has in common with its other spellings, the closest first."""
         folded = fold(label)
         keys: list[object] = [folded]
-        if code := re.fullmatch(r"0*([0-9]+)(?:\.0*)?", folded):
-            keys.append(("code", code[1]))
-            folded = code[1]
+        if code := re.fullmatch(r"(-?)([0-9]+)(?:[.,]0{0,2})?", folded):
+            folded = code[1] + (code[2].lstrip("0") or "0")
+            keys.append(("code", folded))
         if self._is_yes_no and folded in YES | NO:
             keys.append(("answer", folded in YES))
         return keys
