@@ -12,7 +12,7 @@ from cartera.core.recipe import Label
 from cartera.core.schema import Strict
 
 MOST_BINS = 50
-MOST_FIELDS = 200
+MOST_FIELDS = 100
 #: With fewer points to double the odds, rounding to whole points would distort the PD.
 LEAST_PDO = 5
 
@@ -29,6 +29,10 @@ class FieldRule(Strict):
     """Which levels of a category share a bin. The levels not listed share one more."""
     direction: Direction = "auto"
     """How the risk moves as a number grows. With `auto` it turns only on strong evidence."""
+
+    @property
+    def sets_bins(self) -> bool:
+        return bool(self.edges or self.groups)
 
     @model_validator(mode="after")
     def _edges_rise(self) -> Self:
@@ -48,8 +52,8 @@ class ScorecardParams(Params):
     """The least number of training rows in a bin."""
     max_fields: int = Field(30, ge=1, le=MOST_FIELDS)
     """The most fields on the card."""
-    significance: float = Field(0.01, gt=0, le=1)
-    """A field is considered only if noise would look as predictive at most this often."""
+    significance: float | None = Field(None, gt=0, le=1)
+    """How often a field of pure noise may pass for predictive. By default 30 / rows, up to 0.05."""
     fields: dict[str, FieldRule] = Field(default={}, max_length=MOST_FIELDS)
     """The analyst's edges, groups or direction, by field."""
     age_field: str | None = None
