@@ -37,7 +37,7 @@ class Term:
     #: The level's position, or the special code.
     value: float = 0.0
     #: Only an `estimated` term has a coefficient other than 0.
-    role: Literal["estimated", "reference", "collinear"] = "estimated"
+    role: Literal["estimated", "reference", "collinear", "pooled"] = "estimated"
     estimate: float = 0.0
     std_error: float = 0.0
     #: The column's mean over the training rows.

@@ -1,0 +1,54 @@
+"""Fitting a logistic regression: choose the fields, estimate their terms, and report trouble."""
+
+from collections.abc import Collection, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+from itertools import count
+
+from cartera.core.arrays import Json
+from cartera.core.families.logit.fit.notices import notices
+from cartera.core.families.logit.fit.penalties import Estimate, estimate
+from cartera.core.families.logit.fit.problem import Regression
+from cartera.core.families.logit.fit.stepwise import stepwise
+from cartera.core.families.logit.fit.subsets import best_subset
+from cartera.core.families.logit.model import LogitModel, Term
+from cartera.core.families.logit.params import LogitParams
+from cartera.core.family import Fitted, Run
+from cartera.core.sample import Sample
+
+
+def fit(sample: Sample, params: LogitParams, run: Run) -> Fitted:
+    # The number of steps is not known beforehand, so progress only draws ever nearer to the end.
+    steps, halfway = count(), 4 if params.selection == "none" else 20 * len(sample.features)
+
+    def each_step() -> None:
+        run.progress(1 - halfway / (halfway + next(steps)))
+
+    with ThreadPoolExecutor(run.threads) as pool:
+        regression = Regression(sample, params, pool.map if run.threads > 1 else map)
+        fields: Collection[int] = range(len(sample.features))
+        trace: list[Json] = []
+        if params.selection != "none":
+            choose = best_subset if params.selection == "best_subset" else stepwise
+            fields, trace = choose(regression, each_step)
+        found = estimate(regression, regression.design_of(fields), each_step)
+    terms = tuple(_terms(regression, fields, found))
+    model = LogitModel(sample.features, terms, found.penalty, trace)
+    return Fitted(model, list(notices(regression, fields, found)))
+
+
+def _terms(regression: Regression, fields: Collection[int], found: Estimate) -> Iterator[Term]:
+    design, columns = found.design, found.design.columns
+    means = regression.means(design) / columns.scale[design.terms] + columns.centre[design.terms]
+    figures = zip(
+        design.in_own_units(found.coefficients).tolist(),
+        design.standard_errors(found.root).tolist(),
+        means.tolist(),
+        strict=True,
+    )
+    by_term = dict(zip(design.terms.tolist(), figures, strict=True))
+    for index, term in enumerate(columns.terms):
+        if index in by_term:
+            yield Term(term.kind, term.feature, term.value, term.role, *by_term[index])
+        elif term.feature in fields:
+            yield replace(term, role="collinear") if term.role == "estimated" else term

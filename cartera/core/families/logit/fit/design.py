@@ -1,0 +1,178 @@
+"""The design matrix, which is never written out in full.
+
+Numbers are dense columns. Of a field's indicators exactly one is 1 in each row, so they are held as
+one column that says which: a category costs the same whatever its number of levels.
+"""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+
+from cartera.core.arrays import Bools, Floats, Ints
+from cartera.core.families.logit.fit import kernels
+from cartera.core.families.logit.model import Term
+
+#: `map`, or the same over a pool of threads.
+Mapper = Callable[..., Iterator[Any]]
+
+#: The rows are parted by their number alone, so that no sum depends on the number of threads.
+ROWS_IN_A_PART = 16_000
+MOST_PARTS = 8
+CELLS_AT_ONCE = 1 << 16
+#: A column is collinear if less than this share of its sum of squares is its own.
+COLLINEAR = 1e-12
+
+
+@dataclass(frozen=True)
+class Columns:
+    """Every term that a sample offers, and its values."""
+
+    #: The intercept, then field by field.
+    terms: Sequence[Term]
+    #: (terms,) the row of `numbers` or of `cells` that holds each term.
+    source: Ints
+    #: (terms,) a number is held as (value - centre)·scale. Otherwise they are 0 and 1.
+    centre: Floats
+    scale: Floats
+    #: (dense terms, rows) the first is all ones.
+    numbers: Floats
+    #: (fields with indicators, rows) the term that is 1; the field's number, for a plain amount.
+    cells: Ints
+    mapper: Mapper = map
+
+    @cached_property
+    def feature(self) -> Ints:
+        return np.array([term.feature for term in self.terms])
+
+    @cached_property
+    def is_dense(self) -> Bools:
+        return np.array([term.kind in ("intercept", "number") for term in self.terms])
+
+    @cached_property
+    def parts(self) -> list[tuple[int, int]]:
+        rows = self.numbers.shape[1]
+        count = min(1 << max((rows // ROWS_IN_A_PART).bit_length() - 1, 0), MOST_PARTS)
+        return list(pairwise(rows * part // count for part in range(count + 1)))
+
+    def in_parts(self, work: Callable[[tuple[int, int]], Any]) -> list[Any]:
+        return list((self.mapper if len(self.parts) > 1 else map)(work, self.parts))
+
+
+class Design:
+    """X: some of the columns, the intercept first. A term's position is its place among them."""
+
+    def __init__(self, columns: Columns, terms: Ints) -> None:
+        self.columns, self.terms = columns, terms
+        is_dense, source = columns.is_dense[terms], columns.source[terms]
+        dense = np.empty((np.count_nonzero(is_dense), 2), dtype=np.intp)
+        dense[:, 0], dense[:, 1] = source[is_dense], is_dense.nonzero()[0]
+        sparse = np.bincount(source[~is_dense]).nonzero()[0]
+        place = np.full(len(columns.terms), len(terms), dtype=np.uint32)
+        place[terms[~is_dense]] = (~is_dense).nonzero()[0]
+        self._layout = (columns.numbers, dense, columns.cells, sparse, place)
+
+    def __len__(self) -> int:
+        return len(self.terms)
+
+    @property
+    def rows(self) -> int:
+        return int(self.columns.numbers.shape[1])
+
+    @cached_property
+    def feature(self) -> Ints:
+        """(positions,) each term's feature; -1 for the intercept."""
+        return self.columns.feature[self.terms]
+
+    @cached_property
+    def is_indicator(self) -> Bools:
+        return ~self.columns.is_dense[self.terms]
+
+    @cached_property
+    def spans(self) -> dict[int, Ints]:
+        """The positions of each field's terms."""
+        return {
+            at: np.flatnonzero(self.feature == at) for at in np.unique(self.feature[1:]).tolist()
+        }
+
+    def keep(self, positions: Ints | Bools) -> "Design":
+        return Design(self.columns, self.terms[positions])
+
+    def times(self, vector: Floats) -> Floats:
+        """(rows,) X·vector."""
+        return np.asarray(self._products(vector[np.newaxis])[0])
+
+    def times_each(self, vectors: Floats) -> Iterator[Floats]:
+        """X·v for each of `vectors`, a few at a time."""
+        count = max(CELLS_AT_ONCE // self.rows, 4)
+        for start in range(0, len(vectors), count):
+            yield from self._products(vectors[start : start + count])
+
+    def moments(self, weights: Floats, residuals: Floats) -> tuple[Floats, Floats]:
+        """XᵀWX and Xᵀr, in one pass over the rows."""
+        size, tiled = len(self) + 1, -(-len(self._layout[1]) // 4) * 4
+
+        def of_part(part: tuple[int, int]) -> tuple[Floats, Floats]:
+            half, score = np.zeros((size, size)), np.zeros(size)
+            room = np.zeros((tiled + 1, kernels.BLOCK)), np.zeros((tiled, tiled))
+            kernels.moments(*self._layout, weights, residuals, half, score, *room, *part)
+            return half[:-1, :-1], score[:-1]
+
+        (half, score), *others = self.columns.in_parts(of_part)
+        for other_half, other_score in others:
+            half, score = half + other_half, score + other_score
+        return half + half.T, score
+
+    def gram(self, weights: Floats) -> Floats:
+        """XᵀWX."""
+        return self.moments(weights, weights)[0]
+
+    def leverages(self, root: Floats, weights: Floats) -> Floats:
+        """(rows,) the diagonal of the hat matrix. `root` is the `inverse_root` of XᵀWX."""
+        total = np.zeros(self.rows)
+        for product in self.times_each(root):
+            total += product * product
+        return total * weights
+
+    def row(self, index: int) -> Floats:
+        """(positions,) one row of X."""
+        numbers, dense, cells, sparse, place = self._layout
+        values = np.zeros(len(self) + 1)
+        values[dense[:, 1]] = numbers[dense[:, 0], index]
+        values[place[cells[sparse, index]]] = 1
+        return values[:-1]
+
+    def in_own_units(self, vectors: Floats) -> Floats:
+        """Coefficients, along the last axis, as they are before centring and scaling."""
+        unscaled = vectors * self.columns.scale[self.terms]
+        unscaled[..., 0] -= (unscaled * self.columns.centre[self.terms]).sum(axis=-1)
+        return unscaled
+
+    def as_held(self, estimates: Floats) -> Floats:
+        """The inverse of `in_own_units`."""
+        coefficients = estimates / self.columns.scale[self.terms]
+        coefficients[0] += (estimates * self.columns.centre[self.terms]).sum()
+        return coefficients
+
+    def standard_errors(self, root: Floats) -> Floats:
+        """(positions,) in each term's own units, from the information's `inverse_root`."""
+        return np.asarray(np.hypot.reduce(self.in_own_units(root)))
+
+    def _products(self, vectors: Floats) -> Floats:
+        padded, out = np.zeros((len(vectors), len(self) + 1)), np.zeros((len(vectors), self.rows))
+        padded[:, :-1] = vectors
+        self.columns.in_parts(lambda part: kernels.products(*self._layout, padded, out, *part))
+        return out
+
+
+def inverse_root(matrix: Floats, tolerance: float = 1e-14) -> Floats:
+    """R, lower triangular, such that RᵀR is the inverse of a positive definite matrix."""
+    return kernels.inverse_root(matrix, np.arange(len(matrix)), tolerance)
+
+
+def independent(gram: Floats, order: Ints) -> Ints:
+    """Those of the positions in `order` that are not combinations of earlier ones."""
+    return np.asarray(order[kernels.inverse_root(gram, order, COLLINEAR).diagonal() > 0])

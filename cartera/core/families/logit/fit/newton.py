@@ -1,0 +1,137 @@
+"""Maximum likelihood by Newton's method."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from cartera.core.arrays import Floats
+from cartera.core.families.logit.fit import kernels
+from cartera.core.families.logit.fit.design import Design, inverse_root
+
+#: Newton stops when its next step would gain less deviance than this. That gain is also the
+#: squared length of the step, in standard errors.
+EXACT = 1e-15
+#: Near enough to compare deviances. Separated estimates stop at about ±15, as in R.
+ROUGH = 1e-6
+MOST_STEPS = 100
+MOST_HALVINGS = 30
+
+
+@dataclass(frozen=True)
+class Loans:
+    """(rows,) the weight that each row carries as a bad loan and as a good one."""
+
+    bad: Floats
+    good: Floats
+
+    @classmethod
+    def of(cls, y: Floats, weights: Floats) -> "Loans":
+        bad = weights * y
+        return cls(bad, weights - bad)
+
+    @cached_property
+    def weights(self) -> Floats:
+        return self.bad + self.good
+
+    @cached_property
+    def total(self) -> float:
+        return float(self.weights.sum())
+
+    @cached_property
+    def log_odds(self) -> float:
+        """The empty model's intercept."""
+        return math.log(self.bad.sum()) - math.log(self.good.sum())
+
+    @cached_property
+    def null_deviance(self) -> float:
+        classes = float(self.bad.sum()), float(self.good.sum())
+        return -2 * sum(each * math.log(each / self.total) for each in classes)
+
+    def plus(self, halves: Floats) -> "Loans":
+        """With made-up loans added to the rows, half of them bad and half good."""
+        return Loans(self.bad + halves / 2, self.good + halves / 2)
+
+
+class Point:
+    """The likelihood at some log-odds."""
+
+    def __init__(self, log_odds: Floats, loans: Loans) -> None:
+        odds = np.copysign(log_odds, -1)
+        logs = np.log1p(np.exp(odds, out=odds))
+        self.log_odds = log_odds
+        self.deviance = kernels.link(log_odds, odds, logs, loans.bad, loans.good)
+        #: (rows,) w·pd·(1 - pd), and w·(y - pd).
+        self.variances, self.residuals = odds, logs
+
+
+@dataclass(frozen=True)
+class Solution:
+    design: Design
+    coefficients: Floats
+    point: Point
+    #: The deviance, and the ridge's penalty with it.
+    objective: float
+    #: The `inverse_root` of the information, the ridge's included.
+    root: Floats
+    #: The step that would come next, and how many came before.
+    step: Floats
+    steps: int
+
+    @cached_property
+    def diverges(self) -> bool:
+        """Whether the log-odds still run on, though the likelihood has stopped rising."""
+        change = abs(self.design.times(self.step)) / (1 + abs(self.point.log_odds))
+        return bool(change.max() > 0.005 or not self.root.diagonal().all())
+
+
+def maximise(
+    design: Design,
+    loans: Loans,
+    ridge: Floats | None = None,
+    start: Floats | None = None,
+    tolerance: float = EXACT,
+    each_step: Callable[[], None] = lambda: None,
+) -> Solution:
+    """Minimise deviance + Σ ridge·coefficient², from `start` or from the empty model."""
+    precision = np.zeros(len(design)) if ridge is None else ridge
+    coefficients, point = _first_point(design, loans, start)
+    objective = point.deviance + _dot(precision * coefficients, coefficients)
+    for steps in range(MOST_STEPS + 1):
+        each_step()
+        information, score = design.moments(point.variances, point.residuals)
+        information.flat[:: len(design) + 1] += precision
+        score -= precision * coefficients
+        root = inverse_root(information)
+        step = kernels.solve(root, score)
+        if _dot(step, score) < tolerance * loans.total / design.rows or steps == MOST_STEPS:
+            break
+        change = design.times(step)
+        share = kernels.safe_share(point.log_odds, change, loans.bad, loans.good)
+        for _ in range(MOST_HALVINGS):
+            moved = coefficients + share * step
+            reached = Point(point.log_odds + (change if share == 1 else share * change), loans)
+            value = reached.deviance + _dot(precision * moved, moved)
+            if value <= objective * (1 + 1e-11):  # The last steps gain less than rounding loses.
+                break
+            share /= 2
+        else:
+            break
+        coefficients, point, objective = moved, reached, value
+    return Solution(design, coefficients, point, objective, root, step, steps)
+
+
+def _first_point(design: Design, loans: Loans, start: Floats | None) -> tuple[Floats, Point]:
+    if start is not None:
+        point = Point(design.times(start), loans)
+        if point.deviance < loans.null_deviance:
+            return start, point
+    empty = np.zeros(len(design))
+    empty[0] = loans.log_odds
+    return empty, Point(np.full(design.rows, loans.log_odds), loans)
+
+
+def _dot(a: Floats, b: Floats) -> float:
+    return float(np.add.reduce(a * b))

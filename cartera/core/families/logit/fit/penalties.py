@@ -1,0 +1,110 @@
+"""Estimating one set of terms, with the penalty that was asked for or that the data need."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+
+import numpy as np
+
+from cartera.core.arrays import Floats
+from cartera.core.calibrating import shift_to_bad_rate
+from cartera.core.families.logit.fit.design import Design, inverse_root
+from cartera.core.families.logit.fit.newton import EXACT, ROUGH, Loans, Point, Solution, maximise
+from cartera.core.families.logit.fit.problem import Regression
+from cartera.core.families.logit.fit.separation import PureGroup, pure_groups, runaway_fields
+
+MOST_FIRTH_ROUNDS = 200
+
+
+@dataclass(frozen=True)
+class Estimate:
+    design: Design
+    coefficients: Floats
+    #: The `inverse_root` of the information.
+    root: Floats
+    #: As `LogitModel.penalty`.
+    penalty: str
+    converged: bool
+    pure: Sequence[PureGroup]
+    #: The fields that separate the outcomes only in combination.
+    runaway: Sequence[int] = ()
+
+
+def estimate(regression: Regression, design: Design, each_step: Callable[[], None]) -> Estimate:
+    """Fit a design without collinear terms."""
+    asked, loans, ridge = regression.params.penalty, regression.loans, regression.ridge(design)
+    fields = [regression.fields[at] for at in design.spans]
+    pure = [group for field in fields for group in pure_groups(field, regression.sample)]
+    solve = partial(maximise, design, ridge=ridge, each_step=each_step)
+    runaway: list[int] = []
+
+    if asked == "firth":
+        applied, (solution, converged) = "firth", _firth(solve, design, loans, ridge)
+    else:
+        halved = asked == "auto" and bool(pure)
+        applied = "half_counts" if halved else "ridge" if asked == "ridge" else "none"
+        solution = solve(
+            loans.plus(_half_counts(pure, loans)) if halved else loans,
+            tolerance=ROUGH if asked == "none" and pure else EXACT,
+        )
+        converged = not solution.diverges
+        if not converged and (asked == "auto" or (asked == "none" and not pure)):
+            runaway = runaway_fields(solution, regression.spreads(design))
+        if runaway and asked == "auto":
+            applied, (solution, converged) = "firth", _firth(solve, design, loans, ridge)
+        elif runaway:
+            solution = solve(loans, tolerance=ROUGH)
+
+    if applied in ("firth", "half_counts"):
+        solution = _on_real_loans(solution, regression, ridge, recentre=asked == "auto")
+    return Estimate(design, solution.coefficients, solution.root, applied, converged, pure, runaway)
+
+
+def _one_loan(loans: Loans) -> float:
+    """The weight of a made-up loan: 1, unless the real ones weigh less than that."""
+    return min(loans.total / len(loans.bad), 1.0)
+
+
+def _half_counts(groups: Sequence[PureGroup], loans: Loans) -> Floats:
+    """(rows,) one made-up loan for each group, shared among its rows.
+
+    With one field this is Firth's estimate. With more, it leaves the other fields' almost alone.
+    """
+    added = np.zeros(len(loans.bad))
+    for group in groups:
+        weights = loans.weights[group.rows]
+        added[group.rows] += weights / weights.sum()
+    return added * _one_loan(loans)
+
+
+def _firth(
+    solve: Callable[..., Solution], design: Design, loans: Loans, ridge: Floats
+) -> tuple[Solution, bool]:
+    """Firth's estimate is the plain one after each row is lent its leverage in made-up loans."""
+    log_odds, start = np.full(design.rows, loans.log_odds), None
+    for _ in range(MOST_FIRTH_ROUNDS):
+        variances = Point(log_odds, loans).variances
+        root = inverse_root(design.gram(variances) + np.diag(ridge))
+        solution = solve(
+            loans.plus(design.leverages(root, variances) * _one_loan(loans)), start=start
+        )
+        if start is not None and abs(solution.point.log_odds - log_odds).max() < 1e-7:
+            return solution, True
+        log_odds, start = solution.point.log_odds, solution.coefficients
+    return solution, False
+
+
+def _on_real_loans(
+    solution: Solution, regression: Regression, ridge: Floats, recentre: bool
+) -> Solution:
+    """Take the information from the real loans alone.
+
+    Made-up loans pull every PD toward one half. `recentre` moves the intercept to undo that.
+    """
+    log_odds, coefficients = solution.point.log_odds, solution.coefficients.copy()
+    sample = regression.sample
+    shift = shift_to_bad_rate(log_odds, sample.y, sample.weights) if recentre else 0.0
+    coefficients[0] += shift
+    point = Point(log_odds + shift, regression.loans)
+    root = inverse_root(solution.design.gram(point.variances) + np.diag(ridge))
+    return replace(solution, coefficients=coefficients, point=point, root=root)
