@@ -8,6 +8,7 @@ MOST_ROWS = 20_000_000
 MOST_COLUMNS = 5_000
 #: Rows times columns. A small Parquet file or workbook can stand for any number of cells.
 MOST_CELLS = 500_000_000
+MOST_SHEET_CELLS = 50_000_000
 
 
 def require_size(size: int, what: str = "The file") -> None:

@@ -3,19 +3,24 @@
 from pathlib import Path
 
 import pyarrow as pa
-import pyarrow.csv
 
-from cartera.core.tables.table import Column, Table
-
-
-def read_table(path: Path) -> Table:
-    """Read a clean comma-separated file, which may be gzipped."""
-    convert = pyarrow.csv.ConvertOptions(strings_can_be_null=True, true_values=[], false_values=[])
-    cells = pyarrow.csv.read_csv(path, convert_options=convert)
-    return Table([_typed(name, cells[name]) for name in cells.column_names])
+from cartera.core.tables.formats.columnar import arrow_grid
+from cartera.core.tables.formats.detection import read_grid
+from cartera.core.tables.inference import typed_table
+from cartera.core.tables.options import ReadOptions
+from cartera.core.tables.table import Table
 
 
-def _typed(name: str, values: pa.ChunkedArray) -> Column:
-    if pa.types.is_integer(values.type) or pa.types.is_floating(values.type):
-        return Column(name, "number", values.cast(pa.float64()))
-    return Column(name, "category", values.cast(pa.string()).dictionary_encode())
+def read_table(path: Path, options: ReadOptions | None = None) -> Table:
+    """Read a file of any known format, which is told from its content.
+
+    Raises `InvalidInput` where the file is broken or could mean two things, and `TooLarge`
+    past a limit.
+    """
+    options = options or ReadOptions()
+    return typed_table(read_grid(path, options), options)
+
+
+def table_from_arrow(cells: pa.Table, options: ReadOptions | None = None) -> Table:
+    """Type data that is already in memory as a file's would be."""
+    return typed_table(arrow_grid(cells), options or ReadOptions())

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass
 from functools import cached_property
-from typing import Literal, cast
+from typing import cast
 
 import numpy as np
 import orjson
@@ -12,9 +12,8 @@ import pyarrow.compute as pc
 
 from cartera.core.arrays import Floats, Ints, Json
 from cartera.core.errors import InvalidInput, quoted, suggestion
+from cartera.core.tables.options import ColumnType
 from cartera.core.values import PLAIN, Labels, NumberStyle, label_of
-
-ColumnType = Literal["number", "category", "date", "text", "id"]
 
 _METADATA_KEY = b"cartera"
 
@@ -35,6 +34,15 @@ class Column:
     @property
     def missing(self) -> int:
         return int(self.values.null_count)
+
+    @cached_property
+    def distinct(self) -> int:
+        """How many different values there are, not counting blanks."""
+        if self.type != "number":
+            return len(pc.unique(self.values).drop_null())
+        # Sorting floats is several times quicker than hashing them.
+        ordered = np.sort(self.numbers())[: len(self.values) - self.missing]
+        return int(np.count_nonzero(ordered[1:] != ordered[:-1])) + (len(ordered) > 0)
 
     def numbers(self) -> Floats:
         """(rows,) the values of a number column, with NaN for blanks."""

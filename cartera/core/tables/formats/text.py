@@ -1,0 +1,67 @@
+"""From a text file's bytes to UTF-8."""
+
+import codecs
+import re
+from itertools import islice
+
+import chardet
+
+from cartera.core.errors import InvalidInput, quoted
+
+_UNICODE = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32")
+_WESTERN = "cp1252"
+#: A table has too few words to tell code pages apart well: "año" passes for Polish. Another
+#: than the Western one is believed only with this much confidence.
+_CONVINCING = 0.2
+
+_ACCENTED = re.compile(rb"[\x80-\xff][A-Za-z \x80-\xff]*")
+_WORD_SO_FAR = re.compile(rb"[A-Za-z]*\Z")
+_CONTROL = re.compile(rb"[\x00-\x08\x0e-\x19]")
+
+
+def as_utf8(data: bytes, encoding: str | None) -> tuple[bytes, list[str]]:
+    """The text without a byte-order mark, and a note if its code page was a guess."""
+    chosen, notes = codecs.lookup(encoding or _detect(data)).name, []
+    if chosen in ("utf-8", _WESTERN) and data.isascii():
+        chosen = "utf-8"
+    else:
+        try:
+            data = data.decode(chosen).encode().removeprefix(codecs.BOM_UTF8)
+        except UnicodeError as error:
+            line = data.count(b"\n", 0, getattr(error, "start", 0)) + 1
+            message = (
+                f'Line {line} is not {chosen} text. Name the right one in the option "encoding".'
+            )
+            raise InvalidInput(message, "options.encoding") from None
+    if _CONTROL.search(data, 0, 4096):
+        raise InvalidInput(
+            "The file is not a table in a known format: delimited text, a workbook, Parquet, "
+            "JSON, SPSS, Stata or SAS.",
+            "file",
+        )
+    if encoding is None and not chosen.startswith("utf"):
+        notes.append(
+            f"The text is read as {chosen}, as in {quoted(_accented(data, 1).decode(errors='ignore'))}. "
+            'If that is misspelled, set "encoding".'
+        )
+    return data, notes
+
+
+def _detect(data: bytes) -> str:
+    # The few cells with an accent may be anywhere, so they are brought to the detector.
+    whole_lines = data[:4096].rpartition(b"\n")[0]
+    sample = data[:4096] if b"\0" in data[:4096] else whole_lines + b"\n" + _accented(data, 500)
+    found = chardet.detect(
+        sample, include_encodings=(*_UNICODE, _WESTERN, "cp1250", "cp1251"), compat_names=False
+    )
+    encoding = found["encoding"] or "utf-8"
+    return encoding if encoding.startswith("utf") or found["confidence"] > _CONVINCING else _WESTERN
+
+
+def _accented(data: bytes, most: int) -> bytes:
+    """The first few stretches of text that are not ASCII."""
+    found = () if data.isascii() else islice(_ACCENTED.finditer(data), most)
+    return b"\n".join(
+        _WORD_SO_FAR.findall(data[max(each.start() - 12, 0) : each.start()])[0] + each[0]
+        for each in found
+    )

@@ -1,0 +1,206 @@
+"""A file's cells under their names, before anything is decided about what they mean."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field
+from datetime import date, time
+from functools import cached_property
+from typing import Any, TypeVar
+
+import numpy as np
+import orjson
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from cartera.core.arrays import Bools, Floats, Ints
+from cartera.core.errors import InvalidInput, quoted
+from cartera.core.values import DecimalMark, label_of
+
+Item = TypeVar("Item")
+Answer = TypeVar("Answer")
+
+#: Past this, a float64 cannot hold every whole number.
+LARGEST_EXACT = 2**53
+
+
+@dataclass(frozen=True)
+class Cells:
+    """One column: strings as they were written, or values of the type that the file gave them."""
+
+    name: str
+    values: pa.ChunkedArray
+    #: (rows,) beside strings: the number that the file holds for a cell, where it holds one.
+    stored: Floats | None = None
+    #: Whether the strings are the file's own labels for the `stored` codes.
+    labelled: bool = False
+
+    @property
+    def is_text(self) -> bool:
+        return bool(pa.types.is_string(self.values.type))
+
+    @property
+    def is_numeric(self) -> bool:
+        return bool(pa.types.is_floating(self.values.type) or pa.types.is_integer(self.values.type))
+
+    @cached_property
+    def text(self) -> pa.ChunkedArray:
+        """Each cell as a text file would hold it."""
+        if not pa.types.is_floating(self.values.type):
+            return self.values.cast(pa.string())
+        found, codes = distinct(self.values)
+        return spread([label_of(value) for value in found.to_pylist()], codes, pa.string())
+
+    def without(self, blanks: Sequence[str]) -> "Cells":
+        """The same column, with these spellings made blank."""
+        if not blanks:
+            return self
+        spellings = pa.array([blank.strip().lower() for blank in blanks])
+        blank = flags(pc.is_in(pc.utf8_lower(pc.utf8_trim_whitespace(self.text)), spellings))
+        stored = None if self.stored is None else np.where(blank, np.nan, self.stored)
+        return Cells(self.name, blanked(self.values, blank), stored, self.labelled)
+
+
+def _nth_row(row: int) -> str:
+    return f"row {row + 1}"
+
+
+@dataclass(frozen=True)
+class Grid:
+    """Columns of one length."""
+
+    columns: Sequence[Cells]
+    notes: Sequence[str] = ()
+    #: Where a person finds a row, such as "line 12".
+    place: Callable[[int], str] = _nth_row
+    #: For each row that could not be cut into its cells, why not.
+    broken: Mapping[int, str] = field(default_factory=dict)
+    #: The mark that the format suggests where no number settles it.
+    likely_decimal: DecimalMark | None = None
+
+    def __post_init__(self) -> None:
+        if not self.columns or len(self.columns[0].values) == 0:
+            raise InvalidInput("The file has no rows of data.", "file")
+        for name, count in Counter(cells.name for cells in self.columns).items():
+            if count > 1:
+                raise repeated_name(name)
+
+    @property
+    def rows(self) -> int:
+        return len(self.columns[0].values)
+
+    def cell_at(self, cells: Cells, row: int) -> str:
+        """`"12O0" in line 7`, for a message."""
+        return f"{quoted(cells.text[row].as_py().strip())} in {self.place(row)}"
+
+
+def repeated_name(name: str) -> InvalidInput:
+    return InvalidInput(f"More than one column is named {quoted(name)}. Rename one.", name)
+
+
+def written(value: object) -> str:
+    """A cell of a workbook or a JSON value, as a text file would hold it."""
+    if isinstance(value, str):
+        return value
+    if isinstance(value, date | time):
+        return value.isoformat()
+    if isinstance(value, int | float):
+        return label_of(value)
+    if isinstance(value, list | dict):
+        return orjson.dumps(value, default=str).decode()
+    return "" if value is None else str(value)
+
+
+def cells_from_objects(name: str, objects: Sequence[Any]) -> Cells:
+    """A column whose cells each have a type of their own."""
+    kinds = set(map(type, objects)) - {type(None)}
+    if kinds <= {str} or kinds == {float}:
+        return cells_from_arrow(name, pa.chunked_array([pa.array(objects)]))
+    if kinds <= {int, float} and all(abs(each or 0) < LARGEST_EXACT for each in objects):
+        return cells_from_arrow(name, pa.chunked_array([pa.array(objects)]))
+    text = pa.chunked_array([pa.array([written(each) or None for each in objects], pa.string())])
+    numbers = [each if _is_exact_number(each) else np.nan for each in objects]
+    return Cells(name, text, np.array(numbers, dtype=np.float64) if kinds & {int, float} else None)
+
+
+def _is_exact_number(value: Any) -> bool:
+    return type(value) is float or (type(value) is int and abs(value) < LARGEST_EXACT)
+
+
+def cells_from_arrow(name: str, values: pa.ChunkedArray) -> Cells:
+    """A typed column, as float64, integers, dates, timestamps or strings."""
+    if pa.types.is_dictionary(values.type):
+        values = values.cast(values.type.value_type)
+    kind = values.type
+    if pa.types.is_decimal(kind):
+        # Through its digits, since that alone gives the nearest float64.
+        return Cells(name, values.cast(pa.string()).cast(pa.float64()))
+    if pa.types.is_floating(kind):
+        return Cells(name, pc.if_else(pc.is_nan(values), None, values.cast(pa.float64())))
+    if pa.types.is_timestamp(kind):
+        return Cells(name, values.cast(pa.timestamp("us"), safe=False))
+    if pa.types.is_date(kind):
+        return Cells(name, values.cast(pa.date32(), safe=False))
+    if pa.types.is_nested(kind) or pa.types.is_duration(kind):
+        return cells_from_objects(name, values.to_pylist())
+    return Cells(name, values if pa.types.is_integer(kind) else values.cast(pa.string()))
+
+
+def distinct(values: pa.ChunkedArray) -> tuple[pa.Array, Ints]:
+    """The different values, and (rows,) each row's position among them; -1 is null."""
+    encoded = pc.dictionary_encode(values)
+    indices = pa.chunked_array([chunk.indices for chunk in encoded.chunks], pa.int32())
+    return encoded.chunks[-1].dictionary, indices.fill_null(-1).to_numpy()
+
+
+def spread(meanings: Sequence[object], codes: Ints, kind: pa.DataType) -> pa.ChunkedArray:
+    """For each row, the meaning of its distinct value."""
+    return pa.chunked_array([pa.array(meanings, kind).take(pa.array(codes, mask=codes < 0))])
+
+
+def sample_of(values: Any, size: int = 256) -> pa.ChunkedArray:
+    """About `size` filled cells from all over a column, the same ones each time."""
+    if isinstance(values, pa.Array):
+        values = pa.chunked_array([values])
+    if values.null_count > len(values) / 2:
+        values = values.drop_null()
+    if len(values) > size:
+        # Slices, since `take` would first join the whole column's chunks.
+        starts = np.linspace(0, len(values) - 8, size // 8).astype(int).tolist()
+        pieces = [chunk for start in starts for chunk in values.slice(start, 8).chunks]
+        values = pa.chunked_array([pa.concat_arrays(pieces)])
+    return values.drop_null()
+
+
+def flags(answers: pa.ChunkedArray) -> Bools:
+    """(rows,) Arrow's booleans, with false for null."""
+    return np.asarray(answers.fill_null(False).to_numpy(), dtype=np.bool_)
+
+
+def blanked(values: pa.ChunkedArray, blank: Bools) -> pa.ChunkedArray:
+    return pc.if_else(pa.array(blank), None, values) if blank.any() else values
+
+
+def bytes_of(chunk: pa.StringArray) -> bytes:
+    """All the text of a chunk, run together."""
+    _, offsets, text = chunk.buffers()
+    if text is None or len(chunk) == 0:
+        return b""
+    ends = np.frombuffer(offsets, np.int32, len(chunk) + 1, chunk.offset * 4)
+    return bytes(memoryview(text)[ends[0] : ends[-1]])
+
+
+def marks_in(text: pa.ChunkedArray, marks: Iterable[str]) -> list[str]:
+    """Those of `marks` that occur anywhere in a column; far quicker than asking each cell."""
+    blocks = [bytes_of(chunk) for chunk in text.chunks]
+    return [mark for mark in marks if any(_holds(block, mark.encode()) for block in blocks)]
+
+
+def _holds(block: bytes, mark: bytes) -> bool:
+    return mark[0] in block and mark in block
+
+
+def in_parallel(work: Callable[[Item], Answer], items: Iterable[Item]) -> list[Answer]:
+    """`work` on each column. Arrow and NumPy let go of the interpreter while they compute."""
+    with ThreadPoolExecutor(pa.cpu_count()) as pool:
+        return list(pool.map(work, items))

@@ -1,0 +1,124 @@
+"""Columns of words: categories, free text and ids."""
+
+import re
+import unicodedata
+from collections import defaultdict
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from cartera.core.arrays import Ints
+from cartera.core.errors import quoted
+from cartera.core.tables.grid import blanked, distinct, flags, sample_of
+from cartera.core.tables.options import ColumnType
+from cartera.core.values import BLANKS, NO, YES, fold, is_blank
+
+#: More different labels than this make no category.
+MOST_LEVELS = 10_000
+#: With fewer rows than this, it means nothing that no two are alike.
+FEWEST_TO_JUDGE = 20
+
+_ID_NAME = re.compile(
+    r"^id\b|\bu?u?id$|^(index|unnamed 0|(customer|client|cust|loan|user|member)id)$"
+)
+_KEY_NAME = re.compile(
+    r"\b(number|no|nr|num|key|ref|reference|code)$|^(numero|nro|no|codigo|cod)\b"
+    r"|^(n|row|obs|customer|client|account|application|ssn|phone"
+    r"|cliente|cuenta|solicitud|folio|cedula|documento|identificacion|dni|nit|rut|telefono)$"
+)
+
+
+def words_of(name: str) -> str:
+    """`CustomerID` and `customer_id` as `customer id`, without accents."""
+    plain = unicodedata.normalize("NFKD", name).encode("ascii", "ignore").decode()
+    return " ".join(re.findall(r"[A-Z]+(?![a-z])|[A-Za-z][a-z]*|[0-9]+", plain)).lower()
+
+
+def is_named_like_id(name: str) -> bool:
+    return any(pattern.search(words_of(name)) for pattern in (_ID_NAME, _KEY_NAME))
+
+
+def is_id(name: str, different: int, filled: int) -> bool:
+    """Whether a column both is named as an id and tells its rows apart."""
+    if _ID_NAME.search(words_of(name)):
+        return different == filled > 0 or different > max(filled / 2, FEWEST_TO_JUDGE)
+    return is_named_like_id(name) and different >= max(0.99 * filled, FEWEST_TO_JUDGE)
+
+
+@dataclass(frozen=True)
+class Words:
+    """A column as its different spellings, and (rows,) each row's position among them."""
+
+    found: pa.StringArray
+    codes: Ints
+
+    @classmethod
+    def of(cls, text: pa.ChunkedArray) -> "Words":
+        return cls(*distinct(text))
+
+    @property
+    def sizes(self) -> Ints:
+        """How many rows have each spelling."""
+        return np.bincount(self.codes + 1, minlength=len(self.found) + 1)[1:]
+
+    def likely_type(self, name: str) -> ColumnType:
+        """A category repeats its labels. What does not is text if it has spaces, else an id."""
+        blank = flags(pa.chunked_array([_are_blank(pc.utf8_trim_whitespace(self.found))]))
+        different, filled = int((~blank).sum()), int(self.sizes[~blank].sum())
+        if is_id(name, different, filled):
+            return "id"
+        if different < FEWEST_TO_JUDGE:
+            return "category"
+        seen = [each.split() for each in sample_of(self.found).to_pylist()]
+        words_each = sum(map(len, seen)) / len(seen)
+        most_share = 0.5 if words_each > 5 else 0.7 if words_each > 1.5 else 0.9
+        if different <= min(most_share * filled, MOST_LEVELS):
+            return "category"
+        return "text" if words_each > 1.5 else "id"
+
+    def as_category(self, merge: bool) -> tuple[pa.ChunkedArray, list[str]]:
+        """The labels, each in its commonest spelling, and notes on what was taken as what."""
+        spellings = [each.strip() for each in self.found.to_pylist()]
+        sizes: dict[str, int] = defaultdict(int)
+        for spelling, size in zip(spellings, self.sizes.tolist(), strict=True):
+            if not is_blank(spelling):
+                sizes[spelling] += size
+        usual = _usual_spellings(sizes) if merge else {label: label for label in sizes}
+        levels = {label: code for code, label in enumerate(sorted(set(usual.values())))}
+        recoded = [levels[usual[each]] if each in usual else -1 for each in spellings]
+        codes = np.array([*recoded, -1], dtype=np.int32)[self.codes]
+        values = pa.DictionaryArray.from_arrays(
+            pa.array(codes, mask=codes < 0), pa.array(list(levels), pa.string())
+        )
+        notes = [f"{quoted(each)} is read as a blank." for each in spellings if _odd_blank(each)]
+        if merged := [(label, same) for label, same in usual.items() if label != same]:
+            examples = ", ".join(f"{quoted(label)} as {quoted(same)}" for label, same in merged[:5])
+            notes.append(f"other spellings of a label are read as its commonest: {examples}.")
+        return pa.chunked_array([values]), notes
+
+
+def _odd_blank(spelling: str) -> bool:
+    return bool(spelling) and is_blank(spelling)
+
+
+def _usual_spellings(sizes: dict[str, int]) -> dict[str, str]:
+    """For each label, the commonest of those that mean the same."""
+    meaning = {label: fold(label) for label in sizes}
+    folded = set(meaning.values())
+    # Letters alone, such as F, N and S, are more likely three codes than two answers.
+    if folded <= YES | NO and any(len(each) > 1 for each in folded):
+        meaning = {label: "yes" if each in YES else "no" for label, each in meaning.items()}
+    commonest = {meaning[label]: label for label in sorted(sizes, key=lambda x: (sizes[x], x))}
+    return {label: commonest[meaning[label]] for label in sizes}
+
+
+def as_strings(text: pa.ChunkedArray) -> pa.ChunkedArray:
+    """Free text or ids: trimmed, with nulls for blanks."""
+    trimmed = pc.utf8_trim_whitespace(text)
+    return blanked(trimmed, flags(_are_blank(trimmed)))
+
+
+def _are_blank(trimmed: pa.ChunkedArray) -> pa.ChunkedArray:
+    return pc.is_in(pc.ascii_lower(trimmed), pa.array(list(BLANKS)))

@@ -1,0 +1,188 @@
+"""Numbers by the column: `values.parse_number` at Arrow's speed, and which convention a file uses."""
+
+from collections import Counter
+from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cache
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from cartera.core.arrays import Floats, Ints
+from cartera.core.tables.grid import Cells, blanked, distinct, flags, marks_in, sample_of
+from cartera.core.values import (
+    NUMBER_BLANKS,
+    THOUSANDS,
+    DecimalMark,
+    NumberStyle,
+    number_pattern,
+    parse_number,
+    unit_in,
+)
+
+
+@dataclass(frozen=True)
+class Numbers:
+    #: (rows,) NaN where a cell is blank or wrong.
+    values: Floats
+    #: The rows that hold neither a number nor a blank.
+    wrong: Ints
+
+
+def read_numbers(cells: Cells, style: NumberStyle) -> Numbers:
+    """A column's numbers: those that the file stores as such, and those that it spells."""
+    if cells.is_numeric:
+        values = cells.values.cast(pa.float64(), safe=False).to_numpy()
+    else:
+        spelled = parse_numbers(_spelled(cells), style)
+        if cells.stored is None:
+            return spelled
+        values = np.where(np.isnan(cells.stored), spelled.values, cells.stored)
+        values[spelled.wrong] = np.inf
+    infinite = np.isinf(values)
+    return Numbers(np.where(infinite, np.nan, values), np.flatnonzero(infinite))
+
+
+def parse_numbers(text: pa.ChunkedArray, style: NumberStyle) -> Numbers:
+    """What `parse_number` gives for each cell.
+
+    Arrow converts the cells that are written in the usual ways; `parse_number` is asked about
+    each different one of the rest.
+    """
+    values, unread = _usual_numbers(text, style)
+    if len(unread) == 0:
+        return Numbers(values, unread)
+    found, codes = distinct(text.take(unread))
+    parsed = [parse_number(each, style) for each in found.to_pylist()]
+    values = values.copy()
+    values[unread] = np.array(parsed, dtype=np.float64)[codes]
+    return Numbers(values, unread[np.array([each is None for each in parsed])[codes]])
+
+
+def _usual_numbers(text: pa.ChunkedArray, style: NumberStyle) -> tuple[Floats, Ints]:
+    """The values that Arrow can give, and the filled rows for which it has none."""
+    marks = marks_in(text, [*filter(None, [style.unit]), *THOUSANDS[style.decimal], "N", "n"])
+    if {"N", "n"} & set(marks):
+        text = pc.if_else(pc.is_in(text, _common_blanks()), None, text)
+    marks = [mark for mark in marks if mark not in ("N", "n")]
+    numbers = None
+    if not marks:
+        # Without marks, what Arrow takes for a finite number is what the pattern does.
+        with suppress(pa.ArrowInvalid):
+            numbers = _to_floats(text, style.decimal)
+    if numbers is None:
+        bare = pc.ascii_trim(text, " ") if " " in marks else text
+        pattern = number_pattern(style.decimal, style.unit).pattern
+        bare = pc.if_else(pc.match_substring_regex(bare, f"^(?:{pattern})$"), bare, None)
+        for mark in marks:
+            bare = pc.replace_substring(bare, mark, "")
+        numbers = _to_floats(bare, style.decimal)
+    values = numbers.to_numpy()
+    unread = ~np.isfinite(values)
+    if np.count_nonzero(unread) == text.null_count:
+        return values, np.empty(0, np.intp)
+    return values, np.flatnonzero(unread & flags(text.is_valid()))
+
+
+def _to_floats(text: pa.ChunkedArray, decimal: DecimalMark) -> pa.ChunkedArray:
+    if decimal == ",":
+        text = pa.chunked_array([_with_points(chunk) for chunk in text.chunks], pa.string())
+    return text.cast(pa.float64())
+
+
+def _with_points(chunk: pa.StringArray) -> pa.StringArray:
+    """Commas as points, in one pass over the chunk's bytes."""
+    valid, offsets, text = chunk.buffers()
+    if text is None:
+        return chunk
+    old = np.frombuffer(text, np.uint8)
+    new = old + (old == ord(",")).view(np.uint8) * np.uint8(ord(".") - ord(","))
+    buffers = [valid, offsets, pa.py_buffer(new)]
+    return pa.Array.from_buffers(pa.string(), len(chunk), buffers, offset=chunk.offset)
+
+
+@cache
+def _common_blanks() -> pa.Array:
+    return pa.array([*NUMBER_BLANKS, *map(str.upper, NUMBER_BLANKS), "NaN", "None"])
+
+
+def _spelled(cells: Cells) -> pa.ChunkedArray:
+    """The cells for which the file holds nothing but text."""
+    return cells.text if cells.stored is None else blanked(cells.text, ~np.isnan(cells.stored))
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """What a column's cells show of how it writes numbers."""
+
+    unit: str = ""
+    #: How many cells are numbers only if the point is decimal, such as 0.25 or 1,234.50.
+    point: int = 0
+    #: The same for the comma.
+    comma: int = 0
+    #: How many are different numbers under the two, such as 1.234.
+    either: int = 0
+    #: One of those.
+    example: str = ""
+    #: Whether most cells are numbers or blanks under neither.
+    wordy: bool = False
+
+    @property
+    def decimal(self) -> DecimalMark | None:
+        return _majority(self.point, self.comma)
+
+    def decimal_in(self, file: "Convention") -> DecimalMark | None:
+        """The column's mark. A few odd cells do not overrule the rest of the file."""
+        if max(self.point, self.comma) > self.either and self.decimal:
+            return self.decimal
+        if self.either and file.mixed and not self.decimal:
+            return None
+        return file.decimal
+
+
+@dataclass(frozen=True)
+class Convention:
+    """The decimal mark of most of a file's numbers, and whether some column uses the other."""
+
+    decimal: DecimalMark | None
+    mixed: bool
+
+    @classmethod
+    def of(cls, columns: Iterable[Evidence]) -> "Convention":
+        numeric = [column for column in columns if not column.wordy]
+        decimal = _majority(sum(c.point for c in numeric), sum(c.comma for c in numeric))
+        sure = {c.decimal for c in numeric if max(c.point, c.comma) > c.either}
+        return cls(decimal, {".", ","} <= sure)
+
+
+def _majority(point: int, comma: int) -> DecimalMark | None:
+    return None if point == comma else "." if point > comma else ","
+
+
+def weigh(cells: Cells) -> Evidence:
+    """The evidence of a sample, or of the whole column where the sample leaves it open."""
+    if not cells.is_text:
+        return Evidence(wordy=not cells.is_numeric)
+    text = _spelled(cells)
+    sample = sample_of(text)
+    units = Counter(map(unit_in, pc.unique(sample).to_pylist()))
+    unit = max(filter(None, units), key=units.__getitem__, default="")
+    evidence = _count(sample, unit)
+    if evidence.wordy or evidence.decimal or not marks_in(text, ".,"):
+        return evidence
+    whole = _count(text, unit)
+    return Evidence(unit, whole.point, whole.comma, whole.either, whole.example)
+
+
+def _count(text: pa.ChunkedArray, unit: str) -> Evidence:
+    if len(text) == 0:
+        return Evidence(unit)
+    point = parse_numbers(text, NumberStyle(".", unit))
+    comma = parse_numbers(text, NumberStyle(",", unit)) if marks_in(text, ".,") else point
+    words = len(np.intersect1d(point.wrong, comma.wrong, assume_unique=True))
+    either = np.flatnonzero((point.values < comma.values) | (point.values > comma.values))
+    example = text[either[0]].as_py().strip() if len(either) else ""
+    only_point, only_comma = len(comma.wrong) - words, len(point.wrong) - words
+    return Evidence(unit, only_point, only_comma, len(either), example, words > len(text) / 2)
