@@ -1,6 +1,6 @@
 """A file's cells under their names, before anything is decided about what they mean."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
@@ -14,14 +14,15 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from cartera.core.arrays import Bools, Floats, Ints
-from cartera.core.errors import InvalidInput, quoted
-from cartera.core.values import DecimalMark, label_of
+from cartera.core.errors import InvalidInput, listed, quoted
+from cartera.core.values import label_of
 
 Item = TypeVar("Item")
 Answer = TypeVar("Answer")
 
 #: Past this, a float64 cannot hold every whole number.
 LARGEST_EXACT = 2**53
+MOST_NOTES = 200
 
 
 @dataclass(frozen=True)
@@ -75,8 +76,8 @@ class Grid:
     place: Callable[[int], str] = _nth_row
     #: For each row that could not be cut into its cells, why not.
     broken: Mapping[int, str] = field(default_factory=dict)
-    #: The mark that the format suggests where no number settles it.
-    likely_decimal: DecimalMark | None = None
+    #: Whether the format itself suggests a decimal point, as commas between cells do.
+    writes_points: bool = False
 
     def __post_init__(self) -> None:
         if not self.columns or len(self.columns[0].values) == 0:
@@ -92,6 +93,16 @@ class Grid:
     def cell_at(self, cells: Cells, row: int) -> str:
         """`"12O0" in line 7`, for a message."""
         return f"{quoted(cells.text[row].as_py().strip())} in {self.place(row)}"
+
+
+def column_notes(notes: Iterable[tuple[str, str]]) -> list[str]:
+    """Each note once, after the columns of which it is true."""
+    columns = defaultdict(list)
+    for name, note in dict.fromkeys(notes):
+        columns[note].append(name)
+    said = [f"In {listed(names)}, {note}" for note, names in columns.items()]
+    more = len(said) - MOST_NOTES
+    return said if more <= 0 else [*said[:MOST_NOTES], f"{more} more notes are left out."]
 
 
 def repeated_name(name: str) -> InvalidInput:

@@ -92,15 +92,15 @@ class Words:
         values = pa.DictionaryArray.from_arrays(
             pa.array(codes, mask=codes < 0), pa.array(list(levels), pa.string())
         )
-        notes = [f"{quoted(each)} is read as a blank." for each in spellings if _odd_blank(each)]
+        notes = blank_notes([each for each in spellings if each not in usual])
         if merged := [(label, same) for label, same in usual.items() if label != same]:
             examples = ", ".join(f"{quoted(label)} as {quoted(same)}" for label, same in merged[:5])
             notes.append(f"other spellings of a label are read as its commonest: {examples}.")
         return pa.chunked_array([values]), notes
 
 
-def _odd_blank(spelling: str) -> bool:
-    return bool(spelling) and is_blank(spelling)
+def blank_notes(spellings: list[str]) -> list[str]:
+    return [f"{quoted(each.strip())} is read as a blank." for each in spellings[:5] if each.strip()]
 
 
 def _usual_spellings(sizes: dict[str, int]) -> dict[str, str]:

@@ -1,4 +1,4 @@
-"""Numbers by the column: `values.parse_number` at Arrow's speed, and which convention a file uses."""
+"""Numbers by the column: `parse_number` at Arrow's speed, and the convention of a file."""
 
 from collections import Counter
 from collections.abc import Iterable

@@ -1,6 +1,6 @@
 """A dataset in memory: named, typed columns."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from functools import cached_property
 from typing import cast
@@ -11,9 +11,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from cartera.core.arrays import Floats, Ints, Json
-from cartera.core.errors import InvalidInput, quoted, suggestion
+from cartera.core.names import find_column
 from cartera.core.tables.options import ColumnType
-from cartera.core.values import PLAIN, Labels, NumberStyle, label_of
+from cartera.core.values import PLAIN, NumberStyle, label_of
 
 _METADATA_KEY = b"cartera"
 
@@ -100,12 +100,3 @@ class Table:
             about = orjson.loads(field.metadata[_METADATA_KEY])
             columns.append(Column(field.name, about["type"], values, NumberStyle(**about["style"])))
         return cls(columns)
-
-
-def find_column(name: str, names: Iterable[str], field: str | None = None) -> int:
-    """The position of `name` among `names`, in any letter case."""
-    known = list(names)
-    position = known.index(name) if name in known else Labels(known).find(name)
-    if position is None:
-        raise InvalidInput(f"No column {quoted(name)}.{suggestion(name, known)}", field)
-    return position

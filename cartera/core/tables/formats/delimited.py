@@ -24,7 +24,10 @@ from cartera.core.tables.formats.dialect import (
     records,
 )
 from cartera.core.tables.grid import Cells, Grid, marks_in
-from cartera.core.tables.layout import Header, filled, find_footer, find_header, tidy_grid
+from cartera.core.tables.layout.body import tidy_grid
+from cartera.core.tables.layout.footer import find_footer
+from cartera.core.tables.layout.header import Header, find_header
+from cartera.core.tables.layout.rows import filled
 from cartera.core.tables.options import ReadOptions
 
 _LINE_BREAK = r"\r\n?|\n"
@@ -57,7 +60,7 @@ def read_delimited(data: bytes, options: ReadOptions, known: Collection[str]) ->
     columns = [Cells("", values) for values in cut.cells.columns]
     broken = {row: f"Line {cut.line(row)} {why}" for row, why in cut.broken.items()}
     grid = tidy_grid(header, columns, notes, lambda row: f"line {cut.line(row)}", broken)
-    return replace(grid, likely_decimal="." if delimiter in ", " else None)
+    return replace(grid, writes_points=delimiter in ", ")
 
 
 def _fitted(header: Header, below: list[Record], data: bytes) -> tuple[Header, int]:
@@ -215,4 +218,5 @@ class _Body:
             advice = "A cell that holds the delimiter must be in quotes."
         else:
             advice = 'If the rest are blank, set the option "pad_short_rows".'
-        return f"has {count} cell{'s' * (count != 1)}, but the table has {self.width} columns. {advice}"
+        cells = "1 cell" if count == 1 else f"{count} cells"
+        return f"has {cells}, but the table has {self.width} columns. {advice}"

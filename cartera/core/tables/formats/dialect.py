@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import clevercsv
 
 from cartera.core.tables import limits
-from cartera.core.tables.layout import ROWS_SEEN
+from cartera.core.tables.layout.rows import ROWS_SEEN
 from cartera.core.values import NumberStyle, parse_number, unit_in
 
 DELIMITERS = (",", ";", "\t", "|", " ")

@@ -40,10 +40,8 @@ def as_utf8(data: bytes, encoding: str | None) -> tuple[bytes, list[str]]:
             "file",
         )
     if encoding is None and not chosen.startswith("utf"):
-        notes.append(
-            f"The text is read as {chosen}, as in {quoted(_accented(data, 1).decode(errors='ignore'))}. "
-            'If that is misspelled, set "encoding".'
-        )
+        word = quoted(_accented(data, 1).decode(errors="ignore"))
+        notes.append(f'The text is read as {chosen}. If {word} is misspelled, set "encoding".')
     return data, notes
 
 

@@ -13,7 +13,10 @@ from cartera.core.tables import limits
 from cartera.core.tables.formats.archives import BLOCK
 from cartera.core.tables.formats.damage import reading
 from cartera.core.tables.grid import Grid, cells_from_objects, written
-from cartera.core.tables.layout import ROWS_SEEN, find_footer, find_header, tidy_grid
+from cartera.core.tables.layout.body import tidy_grid
+from cartera.core.tables.layout.footer import find_footer
+from cartera.core.tables.layout.header import find_header
+from cartera.core.tables.layout.rows import ROWS_SEEN
 from cartera.core.tables.options import ReadOptions
 from cartera.core.values import Labels
 

@@ -1,0 +1,1 @@
+"""Where the data is in a sheet or a text file."""
