@@ -5,7 +5,8 @@ from importlib import import_module
 from typing import cast
 
 from cartera.core.errors import InvalidInput, listed, quoted, suggestion
-from cartera.core.family import Family
+from cartera.core.evaluation.analyses import ANALYSES
+from cartera.core.family import Analysis, Family
 
 #: Each is a folder in `families/`.
 NAMES = (
@@ -28,3 +29,11 @@ def family_named(name: str) -> Family:
 
 def families() -> list[Family]:
     return [family_named(name) for name in NAMES]
+
+
+def analysis_of(family: Family, name: str) -> Analysis:
+    """One of the family's own analyses, or one that every model has."""
+    known = {**family.analyses, **ANALYSES}
+    if name not in known:
+        raise InvalidInput(f"A {family.name} model has no {quoted(name)}. It has {listed(known)}.")
+    return known[name]

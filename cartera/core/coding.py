@@ -6,9 +6,8 @@ import numpy as np
 
 from cartera.core.arrays import Floats, Ints
 from cartera.core.errors import InvalidInput, quoted
-from cartera.core.features import UNSEEN, Feature
+from cartera.core.features import Feature
 from cartera.core.tables.table import Column
-from cartera.core.values import Labels
 
 
 def learn_feature(column: Column, rows: Ints, special: Sequence[float] = ()) -> Feature | None:
@@ -34,9 +33,12 @@ def _learn_number(column: Column, values: Floats, special: Sequence[float]) -> F
     is_code = np.isin(present, special)
     codes = tuple(np.unique(present[is_code]).tolist())
     amounts = present[~is_code] if codes and not is_code.all() else present
-    low, high = _plausible_range(float(amounts[0]), float(amounts[-1]))
-    median = float(amounts[len(amounts) // 2])
-    return Feature(column.name, "number", median, has_blanks, (), low, high, codes, column.style)
+    least, median, greatest = amounts[[0, len(amounts) // 2, -1]].tolist()
+    is_flag = (least, greatest) == (0, 1) and amounts[amounts.searchsorted(0, side="right")] == 1
+    low, high = (0.0, 1.0) if is_flag else _plausible_range(least, greatest)
+    return Feature(
+        column.name, "number", median, has_blanks, (), low, high, codes, column.style, bool(is_flag)
+    )
 
 
 def _plausible_range(least: float, greatest: float) -> tuple[float, float]:
@@ -49,17 +51,14 @@ def _plausible_range(least: float, greatest: float) -> tuple[float, float]:
 
 def code_column(feature: Feature, column: Column) -> Floats:
     """(rows,) a column's values, coded as `feature`."""
-    if feature.is_category:
-        finder = Labels(feature.levels)
-        labels, codes = column.coded()
-        positions = [UNSEEN if (at := finder.find(label)) is None else at for label in labels]
-        return np.array([*positions, np.nan])[codes]
-    if column.missing == len(column.values):
-        return np.full(column.missing, np.nan)
-    if column.type != "number":
-        message = f"{quoted(feature.name)} held numbers in training, but not in this dataset."
-        raise InvalidInput(message, feature.name)
-    return column.numbers()
+    if column.type == "number" and not feature.is_category:
+        return column.numbers()
+    labels, codes = column.coded()
+    values = [feature.code(label) for label in labels]
+    if None in values:
+        stray = quoted(labels[values.index(None)])
+        raise InvalidInput(f"{quoted(feature.name)} holds {stray}, not a number.", feature.name)
+    return np.array([*values, np.nan])[codes]
 
 
 def code_rows(features: Sequence[Feature], columns: Sequence[Column], rows: Ints) -> Floats:

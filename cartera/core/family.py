@@ -7,6 +7,7 @@ when first needed, so that a process that only scores never imports the rest:
     model.py    its `Model`, and `load(artefact, features)`
     fit         `fit(sample, params, run) -> Fitted`
     views.py    one function `(study, query) -> View` for each of its analyses
+    NAME.py     `NAME(model, request) -> Fitted` for each of its revisions
 """
 
 import os
@@ -21,6 +22,7 @@ from numpy.typing import NDArray
 from cartera.core.arrays import Floats, Json
 from cartera.core.features import Feature
 from cartera.core.notices import Notice
+from cartera.core.odds import Scale
 from cartera.core.sample import OutcomeKind, Sample
 from cartera.core.schema import Strict
 
@@ -80,8 +82,22 @@ class Model(ABC):
         return self.used
 
     @property
+    def selected(self) -> Sequence[int]:
+        """The features that the fit kept; the others are reported as left out."""
+        return self.consulted
+
+    @property
     def cutoff(self) -> float | None:
         """The cut-off that follows from the model's own loss, if it has one."""
+        return None
+
+    @property
+    def scale(self) -> Scale | None:
+        """The scale of the model's own points, if it is a points table."""
+        return None
+
+    def card_points(self, x: Floats) -> Floats | None:
+        """(rows, features) whole points that add up to the score, if it is a points table."""
         return None
 
     def summary(self) -> Json:
@@ -124,6 +140,15 @@ class Analysis:
 
 
 @dataclass(frozen=True)
+class Revision:
+    """A way to make a new version from a fitted one, without fitting again."""
+
+    summary: str
+    request: type[Strict]
+    example: Json
+
+
+@dataclass(frozen=True)
 class Family:
     name: str
     package: str
@@ -131,6 +156,7 @@ class Family:
     #: Among models that are equally good, the one with the lowest rank is easiest to explain.
     complexity: int
     analyses: Mapping[str, Analysis] = field(default_factory=dict)
+    revisions: Mapping[str, Revision] = field(default_factory=dict)
 
     def load(self, artefact: Artefact, features: tuple[Feature, ...]) -> Model:
         return cast(Model, self.part("model").load(artefact, features))

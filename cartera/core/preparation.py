@@ -6,19 +6,20 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from cartera.core.arrays import Floats, Ints
+from cartera.core.arrays import Bools, Floats, Ints
 from cartera.core.coding import code_rows, learn_feature
 from cartera.core.errors import InvalidInput, listed, quoted
 from cartera.core.family import Params
 from cartera.core.features import Feature
+from cartera.core.names import find_column
 from cartera.core.notices import Notice
 from cartera.core.outcomes import code_outcome, define_outcome
 from cartera.core.recipe import Problem
-from cartera.core.roles import assign_roles
+from cartera.core.roles import Roles, assign_roles
 from cartera.core.sample import Outcome, Sample
 from cartera.core.study import Split
-from cartera.core.tables.table import Column, Table, find_column
-from cartera.core.trained import LeftOut
+from cartera.core.tables.table import Column, Table
+from cartera.core.trained import LeftOut, Trained
 
 FEWEST_ROWS = 10
 MOST_FOLDS = 100
@@ -54,15 +55,46 @@ def prepare(table: Table, problem: Problem, params: Params, test: Table | None =
     for name in params.columns_named():
         find_column(name, [feature.name for feature in features], "params")
 
-    train = sample_of(table, problem, outcome, features, rows)
-    if roles.fold:
-        train = replace(train, folds=_folds(roles.fold, rows))
-    if test is None:
-        tested = sample_of(table, problem, outcome, features, held) if len(held) else None
-    else:
-        tested = _test_sample(test, problem, outcome, features)
+    split = _split(table, problem, params, outcome, features, rows, test or held)
     warnings = _row_warnings(y, weights, outcome, problem)
-    return Prepared(Split(train, tested), tuple(table.names), left_out, warnings)
+    return Prepared(split, tuple(table.names), left_out, warnings)
+
+
+def check_problem(outline: Table, target: Column, problem: Problem, params: Params) -> Roles:
+    """Refuse what is wrong already in a table's columns, without their rows, and its target."""
+    roles = assign_roles(outline, problem, params.folds_from())
+    outcome = define_outcome(target, problem.bad, params.outcome_without_bad())
+    y = code_outcome(target, outcome)
+    _require_enough(y[~np.isnan(y)], outcome)
+    for name in params.columns_named():
+        find_column(name, [column.name for column in roles.candidates], "params")
+    return roles
+
+
+def restore_split(table: Table, trained: Trained, held_out: Bools, test: Table | None) -> Split:
+    """The rows that a stored model was fitted and tested on."""
+    problem, outcome = trained.recipe, trained.outcome
+    usable = _usable(code_outcome(table.column(outcome.column), outcome), _weights(table, problem))
+    rows, held = usable[~held_out[usable]], usable[held_out[usable]]
+    params = trained.family.params.parse(problem.params)
+    return _split(table, problem, params, outcome, trained.features, rows, test or held)
+
+
+def _split(
+    table: Table,
+    problem: Problem,
+    params: Params,
+    outcome: Outcome,
+    features: tuple[Feature, ...],
+    rows: Ints,
+    test: Table | Ints,
+) -> Split:
+    train = sample_of(table, problem, outcome, features, rows)
+    if fold_column := params.folds_from():
+        train = replace(train, folds=_folds(table.column(fold_column), rows))
+    if isinstance(test, Table):
+        return Split(train, _test_sample(test, problem, outcome, features))
+    return Split(train, sample_of(table, problem, outcome, features, test) if len(test) else None)
 
 
 def sample_of(

@@ -24,9 +24,7 @@ class Roles:
     target: Column
     candidates: list[Column]
     left_out: list[LeftOut]
-    weight: Column | None
     time: Column | None
-    fold: Column | None
     special: dict[str, tuple[float, ...]]
 
 
@@ -55,7 +53,7 @@ def assign_roles(table: Table, problem: Problem, fold_column: str | None) -> Rol
         LeftOut(c.name, barred[c.name]) for c in asked if c.name in barred and c is not target
     ]
     candidates = [column for column in asked if column.name not in barred]
-    return Roles(target, candidates, left_out, weight, time, fold, _special(table, problem))
+    return Roles(target, candidates, left_out, time, _special(table, problem))
 
 
 def sensitive_warnings(names: list[str]) -> list[Notice]:

@@ -1,10 +1,13 @@
 """The base of everything that a user fills in."""
 
-from typing import Any, Self
+from typing import Annotated, Any, Self
 
-from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
+from pydantic import BaseModel, ConfigDict, StringConstraints, ValidationError, model_validator
 
 from cartera.core.errors import InvalidInput, listed, quoted, suggestion
+
+#: A line that a person wrote. Postgres stores no NUL, and a log line should hold no line break.
+Text = Annotated[str, StringConstraints(min_length=1, max_length=500, pattern=r"^[^\x00-\x1f]*$")]
 
 
 class Strict(BaseModel):
@@ -39,6 +42,8 @@ def invalid_input(faults: Any, within: str = "") -> InvalidInput:
     for fault in faults:
         field = ".".join(str(part)[:80] for part in (within, *fault["loc"]) if part != "")
         message = fault["msg"].removeprefix("Value error, ").rstrip(".")
+        if fault["type"] == "string_pattern_mismatch":
+            message = "Holds a character that is not allowed here"
         message += "" if message.endswith("?") else "."
         described.append((field, f"{field}: {message}" if field else message))
     return InvalidInput.of(described)

@@ -26,12 +26,14 @@ class Predictions:
     weights: Floats
 
 
-@dataclass(frozen=True)
+@dataclass
 class Study:
     """What every analysis is given. The rows are read only if the analysis asks for them."""
 
     trained: Trained
     load_split: Callable[[], Split]
+    #: How long the fit took, if it was made just now.
+    fit_seconds: float | None = None
 
     @cached_property
     def params(self) -> Params:

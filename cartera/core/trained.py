@@ -7,6 +7,7 @@ from cartera.core.catalog import family_named
 from cartera.core.errors import InvalidInput
 from cartera.core.family import Artefact, Family, Model
 from cartera.core.features import Feature
+from cartera.core.names import find_column
 from cartera.core.notices import Notice
 from cartera.core.recipe import Recipe
 from cartera.core.sample import Outcome
@@ -39,6 +40,10 @@ class Trained:
     @property
     def features(self) -> tuple[Feature, ...]:
         return self.model.features
+
+    def column_named(self, name: str, field: str) -> str:
+        """A column of the training file, as that file spelled it."""
+        return self.columns[find_column(name, self.columns, field)]
 
     def artefact(self) -> Artefact:
         model = self.model.artefact()

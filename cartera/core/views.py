@@ -6,6 +6,8 @@ from typing import Literal
 
 from cartera.core.arrays import Floats, Json
 
+Format = Literal["json", "csv", "text", "svg"]
+
 
 @dataclass(frozen=True)
 class Series:
@@ -58,3 +60,14 @@ class View:
     #: A layout of its own, where the plain table would not do.
     text: str | None = None
     picture: Chart | Diagram | None = None
+
+    @classmethod
+    def from_json(cls, stored: Json) -> "View":
+        """A view that was stored as JSON. Its picture, if it has one, is a chart."""
+        panels = [
+            Panel(**panel | {"series": [Series(**series) for series in panel["series"]]})
+            for panel in (stored["picture"] or {"panels": []})["panels"]
+        ]
+        return cls(
+            stored["data"], stored["table"], stored["text"], Chart(panels) if panels else None
+        )

@@ -1,0 +1,71 @@
+"""What a draft policy would have done, beside what is done now."""
+
+import numpy as np
+
+from cartera.core.arrays import Bools, Floats, Ints, Json
+from cartera.core.scoring import APPROVE, VERDICTS, Scorer
+from cartera.core.views import View
+
+MOST_LISTED = 1000
+
+
+def what_if(
+    draft: Scorer, x: Floats, before: Ints, y: Floats, weights: Floats, labels: Json
+) -> View:
+    """`before` is each row's present verdict, `y` is NaN where the outcome is unknown, and
+    `labels` is one column, {name: (rows,) values}, that tells the rows apart."""
+    made = draft.decide(x)
+    after = made.verdict
+
+    def figures(rows: Bools) -> Json:
+        known = rows & ~np.isnan(y)
+        return {
+            "n": int(rows.sum()),
+            "share": _mean(rows, weights),
+            "mean_pd": _mean(made.pd[rows], weights[rows]),
+            "outcomes": int(known.sum()),
+            "bad_rate": _mean(y[known], weights[known]),
+        }
+
+    def side(verdicts: Ints) -> Json:
+        approved = figures(verdicts == APPROVE)
+        counts = {name: int((verdicts == code).sum()) for code, name in enumerate(VERDICTS)}
+        return (
+            counts
+            | {"approval_rate": approved["share"]}
+            | {key: approved[key] for key in ("mean_pd", "outcomes", "bad_rate")}
+        )
+
+    swaps = [
+        {"from": old, "to": new, **figures((before == i) & (after == j))}
+        for i, old in enumerate(VERDICTS)
+        for j, new in enumerate(VERDICTS)
+        if i != j
+    ]
+    changed = np.flatnonzero(before != after)
+    ((key, names),) = labels.items()
+    data: Json = {
+        "n": len(x),
+        "current": side(before),
+        "draft": side(after),
+        "swaps": [swap for swap in swaps if swap["n"]],
+        "n_changed": len(changed),
+        "changed": [
+            {
+                key: names[row],
+                "pd": made.pd[row],
+                "from": VERDICTS[before[row]],
+                "to": VERDICTS[after[row]],
+            }
+            for row in changed[:MOST_LISTED]
+        ],
+        "rules": [
+            {"reason": knockout.rule.reason, "fired": int(fired.sum())}
+            for knockout, fired in zip(draft.knockouts, made.fired.T, strict=True)
+        ],
+    }
+    return View(data, [{"policy": which, **data[which]} for which in ("current", "draft")])
+
+
+def _mean(values: Floats | Bools, weights: Floats) -> float:
+    return float(values @ weights / weights.sum()) if len(weights) else np.nan
