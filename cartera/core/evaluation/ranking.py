@@ -1,7 +1,4 @@
-"""How well PDs put the bad loans above the good.
-
-Training imports this module, so it needs NumPy alone.
-"""
+"""How well PDs put the bad loans above the good."""
 
 import math
 from dataclasses import dataclass
@@ -10,6 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from cartera.core.arrays import Floats, Ints
+from cartera.core.evaluation.proportions import effective_rows
 
 #: A 95% interval reaches this many standard errors each way.
 Z_95 = 1.959963984540054
@@ -96,6 +94,18 @@ class Ranking:
         """DeLong's 95% interval."""
         reach = Z_95 * self.auc_se
         return [float(end) for end in np.clip([self.auc - reach, self.auc + reach], 0, 1)]
+
+    @cached_property
+    def chance_se(self) -> float:
+        """The standard error of the AUC if these PDs had nothing to do with the outcome."""
+        ranks_variance = (1 - np.sum(np.diff(self.approved) ** 3)) / 12
+        classes = (self.weights[self.y == outcome] for outcome in (0, 1))
+        return math.sqrt(max(ranks_variance, 0) * sum(1 / effective_rows(w) for w in classes))
+
+    @property
+    def z(self) -> float:
+        """How many of those errors the AUC is above ½. All ties, or one class, give 0."""
+        return (self.auc - 0.5) / self.chance_se if self.chance_se > 0 else 0.0
 
     @property
     def gini(self) -> float:

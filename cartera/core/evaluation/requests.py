@@ -1,11 +1,12 @@
 """What an analyst asks of resampling and of a comparison."""
 
+from itertools import chain, count
 from typing import Literal
 
 from pydantic import Field, field_validator
 
 from cartera.core.arrays import Json
-from cartera.core.catalog import NAMES
+from cartera.core.catalog import NAMES, family_named
 from cartera.core.errors import quoted
 from cartera.core.recipe import Problem, Recipe
 from cartera.core.schema import Strict
@@ -19,8 +20,8 @@ class Resampling(Strict):
     methods: list[Method] = Field(
         default=["resubstitution", "holdout", "cross_validation", "bootstrap"], min_length=1
     )
-    folds: int = Field(10, ge=2, le=1000)
-    """The folds of cross-validation; each is one refit."""
+    folds: int | None = Field(None, ge=2, le=1000)
+    """The folds of cross-validation; each is one refit. By default the fold column's, or 10."""
     resamples: int = Field(50, ge=2, le=2000)
     """The samples of the .632+ bootstrap; each is one refit."""
     threshold: float | None = Field(None, ge=0, le=1)
@@ -55,14 +56,27 @@ class Contest(Problem):
         return candidates
 
     def recipes(self) -> dict[str, Recipe]:
-        """Each candidate's recipe under its name, in their order."""
+        """Each candidate's recipe under its name, in their order. Checks their parameters."""
+        candidates = self.candidates or [Candidate(family=family) for family in NAMES]
         problem = {field: getattr(self, field) for field in Problem.model_fields}
-        taken = {candidate.name for candidate in self.candidates}
-        recipes: dict[str, Recipe] = {}
-        for candidate in self.candidates or [Candidate(family=family) for family in NAMES]:
-            name, number = candidate.name or candidate.family, 1
-            while not candidate.name and (name in taken or name in recipes):
-                number += 1
-                name = f"{candidate.family}-{number}"
-            recipes[name] = Recipe(**problem, **candidate.model_dump(exclude={"name"}))
-        return recipes
+        # A column that holds one candidate's folds must not be a feature of the others.
+        fold_columns = [
+            family_named(each.family)
+            .params.parse(each.params, f"candidates.{at}.params")
+            .folds_from()
+            for at, each in enumerate(candidates)
+        ]
+        problem["exclude"] = list(dict.fromkeys([*self.exclude, *filter(None, fold_columns)]))
+        return {
+            name: Recipe(**problem, **candidate.model_dump(exclude={"name"}))
+            for name, candidate in zip(_names(candidates), candidates, strict=True)
+        }
+
+
+def _names(candidates: list[Candidate]) -> list[str]:
+    names = [candidate.name or "" for candidate in candidates]
+    for at, candidate in enumerate(candidates):
+        numbered = (f"{candidate.family}-{number}" for number in count(2))
+        free = (name for name in chain([candidate.family], numbered) if name not in names)
+        names[at] = names[at] or next(free)
+    return names

@@ -44,7 +44,7 @@ class _Card:
 
     @property
     def width(self) -> float:
-        return LETTER * max(map(len, self.lines), default=0) + 2 * PADDING
+        return LETTER * max(map(len, self.lines), default=0) + 3 * PADDING
 
     @property
     def height(self) -> float:

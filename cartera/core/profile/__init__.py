@@ -1,0 +1,1 @@
+"""What is in a dataset, and what each column says of the outcome, before any fit."""

@@ -1,0 +1,42 @@
+"""The pictures of a profile."""
+
+import math
+
+from cartera.core.arrays import Json
+from cartera.core.views import Chart, Panel, Series
+
+MOST_BARS = 25
+
+
+def overview(columns: list[Json], rows: int) -> Chart:
+    """The most telling columns, and the emptiest."""
+    telling = {column["name"]: column["iv"] for column in columns if column["iv"] is not None}
+    blanks = {column["name"]: column["missing"] / rows for column in columns if column["missing"]}
+    panels = [_league("Information value", "information value", telling)] if telling else []
+    if blanks or not panels:
+        panels.append(_league("Blanks" if blanks else "No blanks", "share of rows", blanks))
+    return Chart(panels)
+
+
+def column_picture(column: Json) -> Chart:
+    name, bins = column["name"], column["bins"] or []
+    labels = [each["bin"] for each in bins]
+
+    def by_bin(title: str, key: str, unit: str) -> Panel:
+        values = [each.get(key, math.nan) for each in bins]
+        return Panel(title, name, unit, [Series("", labels, values, "bars")])
+
+    panels = [by_bin("Rows in each bin", "n", "rows")]
+    if bars := column["histogram"]:
+        middles = [bar["from"] / 2 + bar["to"] / 2 for bar in bars]
+        counts = Series("", middles, [bar["n"] for bar in bars], "bars")
+        panels.insert(0, Panel("Distribution, without outliers", name, "rows", [counts]))
+    if column["iv"] is not None:
+        panels.append(by_bin("Bad rate", "bad_rate", "bad rate"))
+        panels.append(by_bin(f"Weight of evidence, IV {column['iv']:.3f}", "woe", "ln(good / bad)"))
+    return Chart(panels)
+
+
+def _league(title: str, unit: str, values: dict[str, float]) -> Panel:
+    top = sorted(values, key=lambda name: -values[name])[:MOST_BARS]
+    return Panel(title, unit, "", [Series("", top, [values[n] for n in top], "horizontal_bars")])
