@@ -96,6 +96,18 @@ def test_risk_turns_only_where_the_data_does():
     assert middle > max(low, high) + 25
 
 
+def test_a_lucky_handful_makes_no_spike():
+    rng = np.random.default_rng(0)
+    amount = np.arange(2000)
+    pd = np.where((amount >= 992) & (amount < 1054), 0, 0.2 + amount / 5000)
+    columns = {"amount": amount, "status": outcomes(pd, rng)}
+    points = points_at(fit(columns), "amount", amount)
+    best = amount[points == points.max()]
+    assert best[0] == 0 or len(best) >= 100
+    free = points_at(fit(columns, {"fields": {"amount": {"direction": "free"}}}), "amount", amount)
+    assert 950 < free.argmax() < 1054
+
+
 def test_rare_levels_share_a_bin():
     rng = np.random.default_rng(0)
     job = np.array(["clerk"] * 1000 + ["driver"] * 1000 + [f"odd{i % 50}" for i in range(200)])

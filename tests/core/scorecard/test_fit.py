@@ -72,7 +72,18 @@ def test_no_fields_points_run_against_its_bad_rates():
 
 def test_a_column_given_twice_is_on_the_card_once():
     book = loan_book(5000)
-    assert len({"income", "copy"} & set(on_card(fit({**book, "copy": book["income"]})))) == 1
+    study = fit({**book, "copy": book["income"]})
+    assert {"income", "copy"} & set(on_card(study)) == {"income"}
+    assert warned(study, "collinear") == ["copy"]
+
+
+def test_a_resample_that_lacks_a_level_gives_it_average_points():
+    study = fit(loan_book())
+    sample = study.split.train
+    without_parents = sample.take(np.flatnonzero(sample.x[:, 3] != 1))
+    model = study.trained.family.fit(without_parents, study.params, Run()).model
+    average = model.card_points(without_parents.x)[:, 3].mean()
+    assert (model.card_points(sample.x)[sample.x[:, 3] == 1, 3] == round(average)).all()
 
 
 def test_a_short_card_keeps_the_strongest_fields():

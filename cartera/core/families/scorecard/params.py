@@ -53,7 +53,7 @@ class ScorecardParams(Params):
     max_fields: int = Field(30, ge=1, le=MOST_FIELDS)
     """The most fields on the card."""
     significance: float | None = Field(None, gt=0, le=1)
-    """How often a field of pure noise may pass for predictive. By default 30 / rows, up to 0.05."""
+    """How often a field of pure noise may pass for predictive. By default 40 / rows, up to 0.05."""
     fields: dict[str, FieldRule] = Field(default={}, max_length=MOST_FIELDS)
     """The analyst's edges, groups or direction, by field."""
     age_field: str | None = None

@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterator
 
 from cartera.core.errors import listed, quoted
+from cartera.core.families.scorecard.fit.selection import A_COPY
 from cartera.core.families.scorecard.model import Characteristic, Scorecard
 from cartera.core.notices import Notice
 
@@ -28,7 +29,11 @@ def cautions(card: Scorecard, ruled: Collection[int]) -> Iterator[Notice]:
             yield Notice("flat_field", name, message)
     ruled_names = {card.features[position].name for position in ruled}
     for off in card.left_off:
-        if off.feature in ruled_names:
+        if off.reason == A_COPY:
+            yield Notice(
+                "collinear", off.feature, f"{quoted(off.feature)} {A_COPY}, and was left off."
+            )
+        elif off.feature in ruled_names:
             message = f"{quoted(off.feature)} has a rule, but is not on the card: {off.reason}."
             yield Notice("left_off_card", off.feature, message)
 

@@ -83,7 +83,7 @@ def class_category(
 def _group_levels(tally: Tally, limits: Limits) -> tuple[Ints, Ints]:
     """(levels,) each level's rank by bad rate, and its group. The rare share the last of each."""
     common = np.flatnonzero(tally.rows >= limits.least_level_rows)
-    ranked = common[np.argsort((tally.bad / tally.size)[common], kind="stable")]
+    ranked = common[np.argsort(tally.bad[common] / tally.size[common], kind="stable")]
     ranks = np.full(len(tally.rows), len(ranked))
     ranks[ranked] = np.arange(len(ranked))
     pools = min(len(ranked), MOST_LEVELS)

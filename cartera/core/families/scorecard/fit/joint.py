@@ -110,7 +110,7 @@ def _rungs_of_rows(ladders: Sequence[Ladder]) -> Ints:
     rungs = np.empty((len(ladders[0].classing.assigned), len(ladders)), dtype=np.int16)
     first = 0
     for column, ladder in enumerate(ladders):
-        rungs[:, column] = (ladder.rungs + first).take(ladder.classing.assigned)
+        rungs[:, column] = ladder.of_rows() + first
         first += ladder.steps + 1
     return rungs
 

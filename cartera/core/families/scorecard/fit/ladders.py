@@ -32,6 +32,10 @@ class Ladder:
     def steps(self) -> int:
         return len(self.tally.rows) - 1
 
+    def of_rows(self) -> Ints:
+        """(rows,) the rung of each training row."""
+        return self.rungs.take(self.classing.assigned)
+
     @cached_property
     def climb(self) -> Floats:
         """(rungs, steps) turns the steps between rungs into values whose mean in the book is 0."""

@@ -11,6 +11,8 @@ from cartera.core.families.scorecard.params import Direction
 #: The log-likelihood that one more bin must gain, and one more turn in the bad rate's course.
 BIN_COST = 0.25
 TURN_COST = 3.0
+#: A peak or a trough holds at least this share of the rows, so that luck cannot make a spike.
+LEAST_TURN_SHARE = 0.05
 
 FALLING, RISING = 0, 1
 
@@ -24,7 +26,8 @@ def best_cuts(tally: Tally, least_rows: float, most_bins: int, direction: Direct
     good, bad = good[large_enough], bad[large_enough]
     gain, rate = np.full(rows.shape, -np.inf), np.zeros(rows.shape)
     gain[large_enough], rate[large_enough] = log_likelihood(good, bad), bad / (good + bad)
-    turn_cost = {"auto": TURN_COST, "free": 0.0}.get(direction, np.inf)
+    may_turn = (rows >= LEAST_TURN_SHARE * rows[0, -1]) & (direction == "auto")
+    turn_cost = np.where(may_turn, TURN_COST, 0.0 if direction == "free" else np.inf)
     barred = np.where([direction == "rising", direction == "falling"], np.inf, 0.0)
     bin_cost = BIN_COST
     while len(cuts := _best_path(gain - bin_cost, rate, barred, turn_cost)) >= most_bins:
@@ -39,11 +42,12 @@ def _spans(counts: Floats) -> Floats:
 
 
 @njit(cache=True, nogil=True)
-def _best_path(gain: Floats, rate: Floats, barred: Floats, turn_cost: float) -> Ints:
+def _best_path(gain: Floats, rate: Floats, barred: Floats, turn_cost: Floats) -> Ints:
     """The cuts with the greatest total gain, less the cost of their turns.
 
-    `gain` and `rate` are those of the bin [i, j). best[d, i, j] is the most that the small bins
-    before j can gain when the last large bin is [i, j) and the next step is to be in direction d.
+    `gain`, `rate` and `turn_cost` are those of the bin [i, j). `barred` is infinite for a direction
+    in which the path may not start. best[d, i, j] is the most that the small bins before j can
+    gain when the last large bin is [i, j) and the next step is to be in direction d.
     """
     m = len(gain) - 1
     best = np.empty((2, m + 1, m + 1))
@@ -59,9 +63,9 @@ def _best_path(gain: Floats, rate: Floats, barred: Floats, turn_cost: float) -> 
                 if best[d, h, i] > reach[d]:
                     reach[d], source[d] = best[d, h, i], h
             for d in range(2):
-                turns = reach[1 - d] - turn_cost > reach[d]
+                turns = reach[1 - d] - turn_cost[i, j] > reach[d]
                 came = 1 - d if turns else d
-                best[d, i, j] = gain[i, j] + reach[came] - (turn_cost if turns else 0.0)
+                best[d, i, j] = gain[i, j] + reach[came] - (turn_cost[i, j] if turns else 0.0)
                 previous[d, i, j], arrived[d, i, j] = source[came], came
 
     d, i, j = 0, 0, m

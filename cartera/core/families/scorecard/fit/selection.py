@@ -1,6 +1,6 @@
 """Which fields go on the card: first by what each shows alone, then beside the others."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 
 import numpy as np
 
@@ -11,8 +11,11 @@ from cartera.core.families.scorecard.params import ScorecardParams
 
 #: How many more fields than the card may hold are fitted together.
 SPARE_FIELDS = 100
-#: The deviance that a field must save, which is Akaike's price for one parameter.
-LEAST_WORTH = 2.0
+#: The deviance that a field must save: half of Akaike's price for a parameter, since its points
+#: can move only one way.
+LEAST_WORTH = 1.0
+
+A_COPY = "repeats another field"
 
 #: Why a field is left off, by its position among the features.
 Reasons = dict[int, str]
@@ -23,17 +26,31 @@ def screen(
 ) -> Reasons:
     """The fields that are not worth fitting. Those at the `fixed` positions always are."""
     # A weak field that is real stands out as the book grows, so a large book can ask for more.
-    level = params.significance or min(0.05, 30 / rows)
+    level = params.significance or min(0.05, 40 / rows)
     reasons: Reasons = {}
     strength = {}
+    copies = set(_copies(sorted(ladders, key=lambda each: each.position not in fixed)))
     for ladder in (each for each in ladders if each.position not in fixed):
         evidence = ladder.classing.evidence
         if ladder.steps == 0 or evidence.p > level:
             reasons[ladder.position] = "no better than chance"
+        elif ladder.position in copies:
+            reasons[ladder.position] = A_COPY
         else:
             strength[ladder.position] = evidence.statistic - evidence.degrees
     weakest = sorted(strength, key=strength.__getitem__)[: -(params.max_fields + SPARE_FIELDS)]
     return reasons | dict.fromkeys(weakest, "the card is full")
+
+
+def _copies(ladders: Sequence[Ladder]) -> Iterator[int]:
+    """The positions of the fields that put every loan on the same rung as an earlier one does."""
+    alike: dict[bytes, list[Ladder]] = {}
+    for ladder in (each for each in ladders if each.steps):
+        earlier = alike.setdefault(ladder.tally.rows.tobytes(), [])
+        if any(np.array_equal(ladder.of_rows(), other.of_rows()) for other in earlier):
+            yield ladder.position
+        else:
+            earlier.append(ladder)
 
 
 def prune(solution: Solution, most_fields: int, fixed: Collection[int]) -> tuple[Reasons, Floats]:
@@ -69,7 +86,7 @@ def prune(solution: Solution, most_fields: int, fixed: Collection[int]) -> tuple
 def _worths(unknowns: Floats, covariance: Floats, penalty: Floats, fields: list[Ints]) -> Floats:
     """(fields,) the deviance that would be lost without each, were the others fitted again.
 
-    Two copies of a field pay less penalty by sharing its work. That saving is not counted.
+    Two fields that are much alike pay less penalty by sharing the work. That saving is not counted.
     """
     pulls = np.zeros((len(fields), len(unknowns)))
     for pull, own in zip(pulls, fields, strict=True):
