@@ -1,0 +1,1 @@
+"""Credit scoring: fit a model, put it live, and score applicants."""

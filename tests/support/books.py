@@ -43,3 +43,12 @@ def loan_book(rows=2000, seed=0, intercept=-1.5):
         "guarantor": guarantor,
         "status": np.where(bad, "bad", "good"),
     }
+
+
+def applicants_of(book):
+    """A book's rows as `/score` takes them, without the outcome."""
+    columns = {
+        name: np.asarray(values).tolist() for name, values in book.items() if name != "status"
+    }
+    rows = zip(*columns.values(), strict=True)
+    return [{k: None if v != v else v for k, v in zip(columns, row, strict=True)} for row in rows]

@@ -1,0 +1,1 @@
+"""Scoring a file of applicants."""

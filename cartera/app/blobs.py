@@ -1,0 +1,96 @@
+"""Large files: in the data folder, or in S3 for several machines."""
+
+import os
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from functools import cached_property
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+from cartera.app.settings import Settings
+
+
+class Blobs:
+    """A file is written whole before the database names it, so none is ever read half made."""
+
+    def __init__(self, settings: Settings) -> None:
+        self._settings = settings
+        url = settings.storage_url
+        self._url = url.get_secret_value() if url else settings.folder("files").as_uri()
+
+    def open(self, key: str) -> Any:
+        """A seekable stream of the file."""
+        files, root = self._location
+        return files.open_input_file(f"{root}/{key}")
+
+    def read(self, key: str) -> bytes:
+        with self.open(key) as stream:
+            return bytes(stream.read())
+
+    @contextmanager
+    def create(self, key: str) -> Iterator[Any]:
+        """A stream that becomes the file, durably, if the block ends without an error."""
+        files, root = self._location
+        path = f"{root}/{key}"
+        draft = f"{path}.{os.urandom(4).hex()}.part"
+        if files.type_name == "local":
+            Path(path).parent.mkdir(parents=True, exist_ok=True)
+        try:
+            with files.open_output_stream(draft, compression=None, buffer_size=1 << 20) as stream:
+                yield stream
+            self._flush(draft)
+            files.move(draft, path)
+            self._flush(path.rpartition("/")[0])
+        except BaseException:
+            with suppress(OSError):
+                files.delete_file(draft)
+            raise
+
+    def write(self, key: str, content: bytes) -> None:
+        with self.create(key) as stream:
+            stream.write(content)
+
+    def copy_in(self, key: str, file: Path) -> None:
+        with file.open("rb") as source, self.create(key) as stream:
+            shutil.copyfileobj(source, stream, 1 << 22)
+
+    @contextmanager
+    def as_file(self, key: str) -> Iterator[Path]:
+        """A local path that holds the file, for as long as the block runs."""
+        files, root = self._location
+        if files.type_name == "local":
+            yield Path(root, key)
+            return
+        with TemporaryDirectory(dir=self._settings.folder("uploads")) as folder:
+            with self.open(key) as stream:
+                stream.download(f"{folder}/file")
+            yield Path(folder, "file")
+
+    def delete(self, key: str) -> None:
+        files, root = self._location
+        with suppress(FileNotFoundError):
+            files.delete_file(f"{root}/{key}")
+
+    def delete_folder(self, key: str) -> None:
+        files, root = self._location
+        with suppress(FileNotFoundError):
+            files.delete_dir(f"{root}/{key}")
+
+    def _flush(self, path: str) -> None:
+        """pyarrow has no fsync, and a power cut must not leave a row that names an empty file."""
+        if self._location[0].type_name == "local" and os.name == "posix":
+            descriptor = os.open(path, os.O_RDONLY)
+            try:
+                os.fsync(descriptor)
+            finally:
+                os.close(descriptor)
+
+    @cached_property
+    def _location(self) -> tuple[Any, str]:
+        # Imported late: a process that only scores small models never pays for pyarrow.
+        from pyarrow.fs import FileSystem
+
+        files, root = FileSystem.from_uri(self._url)
+        return files, root.rstrip("/")

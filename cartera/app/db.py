@@ -1,0 +1,93 @@
+"""The database: SQLite or Postgres, through SQLAlchemy."""
+
+import secrets
+import time
+from datetime import UTC, datetime
+from typing import Any
+
+import orjson
+import sqlalchemy as sa
+
+from cartera.app.settings import Settings
+from cartera.core.errors import NotFound, quoted
+from cartera.core.serial import to_json
+
+metadata = sa.MetaData(
+    naming_convention={
+        "pk": "pk_%(table_name)s",
+        "fk": "fk_%(table_name)s_%(column_0_name)s",
+        "uq": "uq_%(table_name)s_%(column_0_N_name)s",
+        "ix": "ix_%(table_name)s_%(column_0_N_name)s",
+    }
+)
+
+Row = sa.Row[Any]
+#: Ids sort by time, so they are compared byte by byte whatever the database's locale.
+Id = sa.Text().with_variant(sa.Text(collation="C"), "postgresql")
+#: SQLite uses a key as the row's address, with no index beside it, only if it is an INTEGER.
+Serial = sa.BigInteger().with_variant(sa.Integer(), "sqlite")
+
+_SQLITE_PRAGMAS = ("journal_mode=WAL", "synchronous=FULL", "foreign_keys=ON", "secure_delete=ON")
+
+
+class UtcTime(sa.TypeDecorator[datetime]):
+    """A moment in UTC. SQLite would hand it back without its zone."""
+
+    impl = sa.DateTime(timezone=True)
+    cache_ok = True
+
+    def process_result_value(self, value: datetime | None, dialect: Any) -> datetime | None:
+        return value and (value.astimezone(UTC) if value.tzinfo else value.replace(tzinfo=UTC))
+
+
+def now() -> datetime:
+    return datetime.now(UTC)
+
+
+def new_id(prefix: str) -> str:
+    """Unique without asking the database, and later than every earlier one."""
+    return f"{prefix}_{time.time_ns() // 1000:013x}{secrets.token_hex(4)}"
+
+
+def connect(settings: Settings, patience: int = 30) -> sa.Engine:
+    """An engine that waits at most `patience` seconds for a connection or SQLite's lock."""
+    if settings.database_url:
+        url = sa.make_url(settings.database_url.get_secret_value())
+    else:
+        url = sa.URL.create("sqlite", database=str(settings.folder() / "cartera.db"))
+    is_sqlite = url.get_backend_name() == "sqlite"
+    engine = sa.create_engine(
+        url if is_sqlite else url.set(drivername="postgresql+psycopg"),
+        connect_args={"timeout": patience} if is_sqlite else {"connect_timeout": patience},
+        pool_pre_ping=not is_sqlite,
+        pool_timeout=patience,
+        hide_parameters=True,
+        json_serializer=lambda value: to_json(value).decode(),
+        json_deserializer=orjson.loads,
+    )
+    if is_sqlite:
+        sa.event.listen(engine, "connect", _set_pragmas)
+    return engine
+
+
+def by_id(db: sa.Connection, query: sa.Select[Any], id: str, what: str) -> Row:
+    """The row of `query` with this id, or a 404 that says `what` was sought."""
+    # Postgres refuses a NUL even as a parameter, and no id holds one.
+    row = (
+        db.execute(query.where(query.selected_columns.id == id)).first()
+        if id.isprintable()
+        else None
+    )
+    if row is None:
+        raise NotFound(f"No {what} {quoted(id)}.")
+    return row
+
+
+def _set_pragmas(connection: Any, record: object) -> None:
+    for pragma in _SQLITE_PRAGMAS:
+        connection.execute(f"PRAGMA {pragma}")
+
+
+def matching(table: sa.Table, **wanted: object) -> list[sa.ColumnElement[bool]]:
+    """A condition for each filter that was given."""
+    return [table.c[name] == value for name, value in wanted.items() if value is not None]

@@ -1,0 +1,1 @@
+"""The log of decisions, and what people do with it."""

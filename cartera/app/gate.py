@@ -1,0 +1,82 @@
+"""The door: every request shows its key here, before any of its body is read."""
+
+import asyncio
+
+from starlette.exceptions import HTTPException
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from cartera.app.context import Services
+from cartera.app.keys.callers import Caller
+from cartera.app.problems import EXPECTED, Unauthorized, problem_of, problem_response
+from cartera.app.scoring.endpoint import score
+from cartera.core.tables.limits import MOST_BYTES
+
+DOCS_ASSETS = "/docs/assets"
+OPEN_PATHS = frozenset({"/health", "/ready", "/docs", "/openapi.json"})
+
+MEGABYTE = 1 << 20
+MOST_BODY_BYTES = 4 * MEGABYTE
+_LARGER_BODIES = {
+    "/datasets": MOST_BYTES + MEGABYTE,
+    "/batches": MOST_BYTES + MEGABYTE,
+    "/score/batch": 32 * MEGABYTE,
+}
+
+
+class Gate:
+    def __init__(self, app: ASGIApp, services: Services) -> None:
+        self._app = app
+        self._services = services
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] != "http" or _is_open(scope["path"]):
+            return await self._app(scope, receive, send)
+        try:
+            headers = dict(scope["headers"])
+            scope["caller"] = caller = await self._identify(headers)
+            receive = _limited(receive, headers, _LARGER_BODIES.get(scope["path"], MOST_BODY_BYTES))
+            if scope["path"] == "/score" and scope["method"] == "POST":
+                # FastAPI's routing and injection would cost more than the decision itself.
+                return await score(self._services.scoring, caller, headers, receive, send)
+        except Exception as error:
+            await problem_response(problem_of(error))(scope, receive, send)
+            if not isinstance(error, EXPECTED):
+                raise
+        else:
+            await self._app(scope, receive, send)
+
+    async def _identify(self, headers: dict[bytes, bytes]) -> Caller:
+        scheme, _, secret = headers.get(b"authorization", b"").partition(b" ")
+        if scheme.lower() != b"bearer" or not (secret := secret.strip()):
+            raise Unauthorized('Send a key in the header "Authorization: Bearer KEY".')
+        keyring = self._services.keyring
+        if caller := keyring.find(secret) or await asyncio.to_thread(keyring.find_new, secret):
+            return caller
+        raise Unauthorized("This key is not known, or has been revoked.")
+
+
+def _is_open(path: str) -> bool:
+    return path in OPEN_PATHS or path.startswith(f"{DOCS_ASSETS}/")
+
+
+def _limited(receive: Receive, headers: dict[bytes, bytes], most: int) -> Receive:
+    """`receive`, refusing a body of more than `most` bytes as soon as that is known."""
+    if b"content-length" in headers:
+        _require_within(int(headers[b"content-length"]), most)
+        return receive
+    received = 0
+
+    async def counting() -> Message:
+        nonlocal received
+        message = await receive()
+        received += len(message.get("body", b""))
+        _require_within(received, most)
+        return message
+
+    return counting
+
+
+def _require_within(size: int, most: int) -> None:
+    if size > most:
+        # Of what is raised while FastAPI reads a body, only this kind keeps its status.
+        raise HTTPException(413, f"This request's body may have at most {most:,} bytes")

@@ -1,0 +1,113 @@
+"""The API's side of a job: queue it, wait for it, cancel it.
+
+The `jobs` table is what users see. DBOS holds the queue, and hands each id to one worker.
+"""
+
+import asyncio
+import time
+from dataclasses import asdict
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+import sqlalchemy as sa
+from fastapi import Response
+
+from cartera.app.audit.service import record
+from cartera.app.backend import Backend
+from cartera.app.db import Row, by_id, now
+from cartera.app.jobs.tables import OPEN_STATUSES, UNFINISHED, jobs
+from cartera.app.keys.callers import Caller
+from cartera.app.problems import JobFailed
+from cartera.core.arrays import Json
+from cartera.core.errors import Conflict, Unavailable
+
+if TYPE_CHECKING:
+    from dbos import DBOSClient
+
+APPLICATION = QUEUE = "cartera"
+WORKFLOW = "job"
+#: DBOS gives a worker only the jobs of its own version. Pinned, so that jobs outlive an upgrade.
+APPLICATION_VERSION = "1"
+MOST_UNFINISHED = 1000
+
+
+class JobQueue:
+    def __init__(self, backend: Backend) -> None:
+        self._backend = backend
+        self._engine = backend.engine
+
+    async def run(
+        self, id: str, kind: str, request: Json, by: Caller, wait: float, response: Response
+    ) -> Row:
+        """Queue the work called `kind`, wait a while, and set the status that tells how it went."""
+        await asyncio.to_thread(self._submit, id, kind, request, by)
+        job = await self.wait(id, kind, wait)
+        if job.status == "failed":
+            raise JobFailed(job.problem)
+        response.status_code = 201 if job.status == "ready" else 202
+        return job
+
+    async def wait(self, id: str, kind: str, seconds: float) -> Row:
+        """The job, once it has finished or `seconds` have passed."""
+        start = time.monotonic()
+        while (job := await asyncio.to_thread(self.find, id, kind)).status in OPEN_STATUSES:
+            waited = time.monotonic() - start
+            if waited >= seconds:
+                break
+            # A quick job is noticed quickly, and a slow one costs the database little.
+            await asyncio.sleep(min(max(waited / 25, 0.005), 0.25))
+        return job
+
+    def find(self, id: str, kind: str) -> Row:
+        with self._engine.connect() as db:
+            return by_id(db, jobs.select().filter_by(kind=kind), id, kind.partition(".")[2])
+
+    def cancel(self, id: str, kind: str, by: Caller) -> Row:
+        """Nothing that the job makes is kept from now on; its worker stops at its next step."""
+        self.find(id, kind)
+        stop = jobs.update().where(jobs.c.id == id, UNFINISHED)
+        with self._engine.begin() as db:
+            if db.execute(stop.values(status="cancelled", finished_at=now())).rowcount:
+                record(db, by, "job.cancel", id)
+        job = self.find(id, kind)
+        if job.status != "cancelled":
+            raise Conflict(f"This job has finished already: it is {job.status}.")
+        return job
+
+    def _submit(self, id: str, kind: str, request: Json, by: Caller) -> None:
+        client = self._client
+        row = {
+            "id": id,
+            "kind": kind,
+            "request": request,
+            "caller": asdict(by),
+            "created_at": now(),
+        }
+        with self._engine.begin() as db:
+            unfinished = db.execute(sa.select(sa.func.count()).where(UNFINISHED)).scalar_one()
+            if unfinished >= MOST_UNFINISHED:
+                raise Unavailable(f"{MOST_UNFINISHED} jobs are waiting already.")
+            db.execute(jobs.insert().values(status="queued", progress=0, attempts=0, **row))
+            client.enqueue_in_transaction(
+                db,
+                {
+                    "queue_name": QUEUE,
+                    "workflow_name": WORKFLOW,
+                    "workflow_id": id,
+                    "app_version": APPLICATION_VERSION,
+                },
+                id,
+            )
+
+    @cached_property
+    def _client(self) -> "DBOSClient":
+        # Imported late: a process that only scores starts sooner without it.
+        from dbos import DBOS, DBOSClient, DBOSPortableJSONSerializer
+
+        DBOS.migrate(self._engine.url.render_as_string(hide_password=False))
+        return DBOSClient(
+            system_database_engine=self._engine,
+            serializer=DBOSPortableJSONSerializer(),
+            application_name=APPLICATION,
+            lazy=True,
+        )

@@ -1,0 +1,1 @@
+"""Each name's rules for deciding."""

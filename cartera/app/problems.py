@@ -1,0 +1,126 @@
+"""Errors as RFC 9457 problem documents."""
+
+import logging
+from http import HTTPStatus
+
+import sqlalchemy as sa
+from fastapi import FastAPI, Request, Response
+from fastapi.exceptions import RequestValidationError
+from pydantic import BaseModel
+from starlette.exceptions import HTTPException
+
+from cartera.core.arrays import Json
+from cartera.core.errors import (
+    CarteraError,
+    Conflict,
+    InvalidInput,
+    NotFound,
+    TooLarge,
+    Unavailable,
+)
+from cartera.core.schema import invalid_input
+from cartera.core.serial import to_json
+
+MEDIA_TYPE = "application/problem+json"
+
+logger = logging.getLogger("cartera")
+
+
+class Unauthorized(CarteraError):
+    """No key, or not one that is known."""
+
+
+class Forbidden(CarteraError):
+    """The key's role does not allow this."""
+
+
+class JobFailed(InvalidInput):
+    """A job failed while its caller was still waiting."""
+
+    def __init__(self, problem: Json) -> None:
+        super().__init__(problem["detail"])
+        self.errors = problem["errors"]
+
+
+_STATUS: dict[type[CarteraError], int] = {
+    Unauthorized: 401,
+    Forbidden: 403,
+    NotFound: 404,
+    Conflict: 409,
+    TooLarge: 413,
+    InvalidInput: 422,
+    JobFailed: 422,
+    Unavailable: 503,
+}
+_HEADERS = {401: {"WWW-Authenticate": "Bearer"}, 503: {"Retry-After": "1"}}
+DATABASE_OUTAGES = (sa.exc.OperationalError, sa.exc.InterfaceError, sa.exc.TimeoutError)
+#: The machine's faults, not the caller's or ours: a database that is away, or a full disk.
+OUTAGES = (*DATABASE_OUTAGES, OSError)
+#: Anything else is a bug, and its traceback is logged.
+EXPECTED = (CarteraError, RequestValidationError, HTTPException, MemoryError, *OUTAGES)
+
+
+class FieldError(BaseModel):
+    field: str
+    message: str
+
+
+class Problem(BaseModel):
+    type: str = "about:blank"
+    title: str
+    status: int
+    detail: str
+    errors: list[FieldError]
+
+
+PROBLEM_RESPONSES: dict[int | str, Json] = {
+    "default": {"model": Problem, "description": f"A problem document, as {MEDIA_TYPE}"}
+}
+
+
+def document(status: int, detail: str, errors: object = ()) -> Json:
+    title = HTTPStatus(status).phrase
+    return {
+        "type": "about:blank",
+        "title": title,
+        "status": status,
+        "detail": detail,
+        "errors": errors,
+    }
+
+
+def problem_of(error: Exception) -> Json:
+    """What the caller is told. An unexpected error's own words never are: they may hold data."""
+    if isinstance(error, RequestValidationError):
+        error = invalid_input(fault | {"loc": _field(fault)} for fault in error.errors())
+    if isinstance(error, CarteraError):
+        return document(_STATUS[type(error)], error.message, error.errors)
+    if isinstance(error, HTTPException):
+        return document(error.status_code, f"{error.detail}.")
+    if isinstance(error, OUTAGES):
+        logger.error("The database or the storage failed: %s", getattr(error, "orig", error))
+        return document(503, "The database or the storage is not available. Try again shortly.")
+    if isinstance(error, MemoryError):
+        return document(503, "There is not enough memory for this work.")
+    return document(500, "Something went wrong on our side. The server's log has the cause.")
+
+
+def problem_response(problem: Json) -> Response:
+    status = problem["status"]
+    return Response(to_json(problem), status, _HEADERS.get(status), MEDIA_TYPE)
+
+
+def answer_errors_as_problems(app: FastAPI) -> None:
+    async def handle(request: Request, error: Exception) -> Response:
+        response = problem_response(problem_of(error))
+        response.headers.update(getattr(error, "headers", None) or {})
+        return response
+
+    for kind in (*EXPECTED, Exception):
+        app.add_exception_handler(kind, handle)
+
+
+def _field(fault: Json) -> tuple[object, ...]:
+    """Where the fault is, without FastAPI's leading `body` or `query`."""
+    place = tuple(fault["loc"])
+    return place[:1] if fault["type"] == "json_invalid" or len(place) == 1 else place[1:]

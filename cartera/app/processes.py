@@ -1,0 +1,36 @@
+"""What every process that works beside the API has in common."""
+
+import multiprocessing
+import os
+import signal
+import threading
+from collections.abc import Callable
+from importlib import import_module
+from typing import Any, cast
+
+#: A forked child would inherit threads, locks and database connections.
+SPAWN = multiprocessing.get_context("spawn")
+
+
+def work_named(name: str) -> Callable[..., Any]:
+    """The function that `datasets.ingest` stands for: `ingest` in `datasets/work.py`.
+
+    Heavy work is asked for by name, so that the API process never imports it.
+    """
+    feature, function = name.split(".")
+    return cast(Callable[..., Any], getattr(import_module(f"cartera.app.{feature}.work"), function))
+
+
+def stand_behind_scoring() -> None:
+    """Give way to the API for the processor, and end with the parent, even if it is killed."""
+    if hasattr(os, "nice"):
+        os.nice(10)
+    if parent := multiprocessing.parent_process():
+        # Ctrl-C reaches the whole process group; the parent ends its children in order.
+        signal.signal(signal.SIGINT, signal.SIG_IGN)
+        threading.Thread(target=_exit_after, args=(parent,), daemon=True).start()
+
+
+def _exit_after(parent: multiprocessing.process.BaseProcess) -> None:
+    parent.join()
+    os._exit(1)

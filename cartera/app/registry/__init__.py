@@ -1,0 +1,1 @@
+"""Model versions: what they hold, and which is live."""

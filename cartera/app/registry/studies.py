@@ -1,0 +1,40 @@
+"""A stored version, with the rows that it was fitted and tested on."""
+
+from functools import lru_cache, partial
+
+import numpy as np
+import sqlalchemy as sa
+
+from cartera.app.backend import Backend
+from cartera.app.datasets.storage import load_table
+from cartera.app.registry.service import find_version, load_trained
+from cartera.app.registry.tables import artefacts
+from cartera.core.errors import Conflict
+from cartera.core.preparation import restore_split
+from cartera.core.study import Split, Study
+from cartera.core.tables.table import Table
+
+
+@lru_cache(maxsize=1)
+def load_study(backend: Backend, id: str) -> Study:
+    """The last one is kept, since an analyst looks at one version in several ways."""
+    return Study(load_trained(backend, id), partial(_load_split, backend, id))
+
+
+def load_tables(backend: Backend, id: str) -> tuple[Table, Table]:
+    """The datasets that `Sample.rows` points into: the training rows', and the test rows'."""
+    version = find_version(backend, id)
+    if version.dataset_id is None:
+        raise Conflict("This version was imported, so the rows that it was fitted on are not here.")
+    table = load_table(backend, version.dataset_id)
+    return table, load_table(backend, version.test_dataset_id) if version.test_dataset_id else table
+
+
+def _load_split(backend: Backend, id: str) -> Split:
+    table, test = load_tables(backend, id)
+    with backend.engine.connect() as db:
+        bits = db.scalar(sa.select(artefacts.c.held_out).filter_by(model_id=id)) or b"\0"
+    held_out = np.unpackbits(np.frombuffer(bits, np.uint8), count=table.rows).astype(bool)
+    return restore_split(
+        table, load_trained(backend, id), held_out, None if test is table else test
+    )

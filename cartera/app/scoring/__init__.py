@@ -1,0 +1,1 @@
+"""The path from an applicant to a stored decision."""

@@ -1,0 +1,27 @@
+"""Settings, from `CARTERA_*` environment variables."""
+
+from pathlib import Path
+
+from platformdirs import user_data_path
+from pydantic import Field, SecretStr, field_validator
+from pydantic_settings import BaseSettings, SettingsConfigDict
+
+
+class Settings(BaseSettings):
+    model_config = SettingsConfigDict(env_prefix="CARTERA_", env_ignore_empty=True, frozen=True)
+
+    data_dir: Path = Field(default_factory=lambda: user_data_path("cartera", appauthor=False))
+    database_url: SecretStr | None = None
+    storage_url: SecretStr | None = None
+    admin_key: SecretStr | None = None
+
+    @field_validator("data_dir")
+    @classmethod
+    def _absolute(cls, folder: Path) -> Path:
+        return folder.expanduser().resolve()
+
+    def folder(self, name: str = "") -> Path:
+        """The data folder or one inside it, made if need be, and closed to other users."""
+        self.data_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
+        (self.data_dir / name).mkdir(mode=0o700, exist_ok=True)
+        return self.data_dir / name

@@ -1,0 +1,1 @@
+"""The workbench: pages for people, on the same services as the API."""
