@@ -1,0 +1,73 @@
+"""The cp at which each split stops paying for itself, and what each cp costs on held-out rows."""
+
+from numba import njit
+
+from cartera.core.arrays import Floats, Ints
+from cartera.core.families.cart.fit.columns import Rows
+from cartera.core.families.cart.records import Records
+
+kernel = njit(cache=True, nogil=True, error_model="numpy", _nrt=False, no_cfunc_wrapper=True)
+
+
+@kernel
+def set_complexity(nodes: Records, alpha: float, risk: Floats, splits: Floats) -> None:
+    """Give each node its complexity, which is `alpha` in a leaf.
+
+    `risk` and `splits` are (nodes,) space for the accounts of each node's subtree. This is close
+    to Breiman's weakest link, but looks only one level down, as R's table does.
+    """
+    for at in range(len(nodes) - 1, -1, -1):
+        node = nodes[at]
+        node.complexity, risk[at], splits[at] = alpha, node.risk, 0
+        if not node.left:
+            continue
+        left, right = node.left, node.left + 1
+        weaker = left if nodes[left].complexity < nodes[right].complexity else right
+        complexity = (node.risk - (risk[left] + risk[right])) / (splits[left] + splits[right] + 1)
+        for child in (weaker, left + right - weaker):
+            if complexity <= nodes[child].complexity:
+                break
+            risk[child], splits[child] = nodes[child].risk, 0
+            saved = node.risk - (risk[left] + risk[right])
+            complexity = saved / (splits[left] + splits[right] + 1)
+        # A split that saves only rounding error saves nothing.
+        if complexity > alpha and complexity > 1e-13 * node.risk:
+            node.complexity = complexity
+            risk[at], splits[at] = risk[left] + risk[right], splits[left] + splits[right] + 1
+    for node in nodes:
+        node.complexity = min(node.complexity, nodes[node.parent].complexity)
+
+
+@kernel
+def add_losses(
+    nodes: Records,
+    prediction: Floats,
+    ends: Rows,
+    y: Floats,
+    weights: Floats,
+    cost: Floats,
+    sums: Floats,
+) -> None:
+    """Add held-out rows' losses to `sums`, (nodes, 4), at every node on their paths.
+
+    The columns are Σ loss and Σ loss² of the rows that reach a node, then of those that end in
+    it. The loss is `cost[class, prediction]`, or the squared error if `cost` is empty.
+    """
+    for row in range(len(ends)):
+        at, is_end = int(ends[row]), True
+        while True:
+            error = y[row] - prediction[at]
+            loss = cost[int(y[row]), int(prediction[at])] if len(cost) else error * error
+            for column in range(0, 4 if is_end else 2, 2):
+                sums[at, column] += weights[row] * loss
+                sums[at, column + 1] += weights[row] * loss * loss
+            if at == 0:
+                break
+            at, is_end = nodes[at].parent, False
+
+
+@kernel
+def accumulate_down(parents: Ints, steps: Floats) -> None:
+    """Turn each node's step from its parent into the sum of the steps from the root."""
+    for at in range(1, len(steps)):
+        steps[at] += steps[parents[at]]
