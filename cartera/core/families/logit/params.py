@@ -18,7 +18,7 @@ class LogitParams(Params):
     penalty: Penalty = "auto"
     """`auto` penalises only separated data and categories with very many levels."""
     ridge: float = Field(1.0, ge=1e-6, le=1e9)
-    """The strength of the `ridge` penalty, with each number in standard deviations."""
+    """The strength of the `ridge` penalty, with numbers in standard deviations. Implies it."""
     reference: dict[str, Label] = Field(default={})
     """The level of a category that the others are measured against. By default the first."""
     selection: Literal["none", "forward", "backward", "stepwise", "best_subset"] = "none"

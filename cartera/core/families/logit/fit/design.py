@@ -5,7 +5,7 @@ one column that says which: a category costs the same whatever its number of lev
 """
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import pairwise
 from typing import Any
@@ -23,8 +23,12 @@ Mapper = Callable[..., Iterator[Any]]
 ROWS_IN_A_PART = 16_000
 MOST_PARTS = 8
 CELLS_AT_ONCE = 1 << 16
+#: Up to this many indicators of a field multiply faster as dense columns, a block at a time.
+MOST_WRITTEN_OUT = 12
 #: A column is collinear if less than this share of its sum of squares is its own.
 COLLINEAR = 1e-12
+#: Below this share, what is left of it is rounding error.
+SINGULAR = 1e-14
 
 
 @dataclass(frozen=True)
@@ -67,13 +71,28 @@ class Design:
 
     def __init__(self, columns: Columns, terms: Ints) -> None:
         self.columns, self.terms = columns, terms
-        is_dense, source = columns.is_dense[terms], columns.source[terms]
-        dense = np.empty((np.count_nonzero(is_dense), 2), dtype=np.intp)
-        dense[:, 0], dense[:, 1] = source[is_dense], is_dense.nonzero()[0]
-        sparse = np.bincount(source[~is_dense]).nonzero()[0]
+        self.is_indicator = indicator = ~columns.is_dense[terms]
+        source, positions = columns.source[terms], np.arange(len(terms))
         place = np.full(len(columns.terms), len(terms), dtype=np.uint32)
-        place[terms[~is_dense]] = (~is_dense).nonzero()[0]
-        self._layout = (columns.numbers, dense, columns.cells, sparse, place)
+        place[terms[indicator]] = positions[indicator]
+        listing = np.column_stack([source, positions, np.where(indicator, terms, -1)])
+        widths = np.bincount(source[indicator], minlength=len(columns.numbers) + len(columns.cells))
+        self._layout = (
+            columns.numbers,
+            listing[~indicator],
+            columns.cells,
+            widths.nonzero()[0],
+            place,
+        )
+        is_wide = widths > MOST_WRITTEN_OUT
+        written_out = listing[~(indicator & is_wide[source])]
+        self._gram_layout = (
+            columns.numbers,
+            written_out,
+            columns.cells,
+            is_wide.nonzero()[0],
+            place,
+        )
 
     def __len__(self) -> int:
         return len(self.terms)
@@ -88,10 +107,6 @@ class Design:
         return self.columns.feature[self.terms]
 
     @cached_property
-    def is_indicator(self) -> Bools:
-        return ~self.columns.is_dense[self.terms]
-
-    @cached_property
     def spans(self) -> dict[int, Ints]:
         """The positions of each field's terms."""
         return {
@@ -100,6 +115,11 @@ class Design:
 
     def keep(self, positions: Ints | Bools) -> "Design":
         return Design(self.columns, self.terms[positions])
+
+    def thinned(self, every: int) -> "Design":
+        """The same terms, on one row in `every`."""
+        numbers, cells = self.columns.numbers[:, ::every], self.columns.cells[:, ::every]
+        return Design(replace(self.columns, numbers=numbers.copy(), cells=cells.copy()), self.terms)
 
     def times(self, vector: Floats) -> Floats:
         """(rows,) X·vector."""
@@ -113,12 +133,12 @@ class Design:
 
     def moments(self, weights: Floats, residuals: Floats) -> tuple[Floats, Floats]:
         """XᵀWX and Xᵀr, in one pass over the rows."""
-        size, tiled = len(self) + 1, -(-len(self._layout[1]) // 4) * 4
+        size, tiled = len(self) + 1, -(-len(self._gram_layout[1]) // 4) * 4
 
         def of_part(part: tuple[int, int]) -> tuple[Floats, Floats]:
             half, score = np.zeros((size, size)), np.zeros(size)
-            room = np.zeros((tiled + 1, kernels.BLOCK)), np.zeros((tiled, tiled))
-            kernels.moments(*self._layout, weights, residuals, half, score, *room, *part)
+            room = np.zeros((tiled + 2, kernels.BLOCK)), np.zeros((tiled, tiled))
+            kernels.moments(*self._gram_layout, weights, residuals, half, score, *room, *part)
             return half[:-1, :-1], score[:-1]
 
         (half, score), *others = self.columns.in_parts(of_part)
@@ -168,9 +188,9 @@ class Design:
         return out
 
 
-def inverse_root(matrix: Floats, tolerance: float = 1e-14) -> Floats:
+def inverse_root(matrix: Floats) -> Floats:
     """R, lower triangular, such that RᵀR is the inverse of a positive definite matrix."""
-    return kernels.inverse_root(matrix, np.arange(len(matrix)), tolerance)
+    return kernels.inverse_root(matrix, np.arange(len(matrix)), SINGULAR)
 
 
 def independent(gram: Floats, order: Ints) -> Ints:

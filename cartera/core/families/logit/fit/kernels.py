@@ -3,7 +3,7 @@
 None calls BLAS, whose sums depend on its threads. Those that read a design matrix take it as:
 
     numbers     (dense columns, rows)
-    dense       (in use, 2) a row of `numbers`, and its position among the coefficients
+    dense       (in use, 3) a row of `numbers`, its position among the coefficients, and -1
     cells       (indicator columns, rows) the one term that is 1 in each row
     sparse      (in use,) rows of `cells`
     place       (terms,) each term's position; those not in use share a spare one at the end
@@ -36,6 +36,12 @@ def _dot(a: Floats, b: Floats, count: int) -> float:
 def _add_multiple(total: Floats, factor: float, values: Floats, count: int) -> None:
     for i in range(count):
         total[i] += factor * values[i]
+
+
+@_vectorised
+def _multiply(out: Floats, a: Floats, b: Floats, count: int) -> None:
+    for i in range(count):
+        out[i] = a[i] * b[i]
 
 
 @_vectorised
@@ -100,7 +106,8 @@ def moments(
 ) -> None:
     """Add XᵀWX to `half`, which gives it when added to its transpose, and Xᵀr to `score`.
 
-    `block` and `gram` are zeroed room for the dense columns, rounded up to a multiple of 4.
+    Here `dense` may also hold (a row of `cells`, position, term), an indicator to be written out.
+    `gram` is zeroed room for the dense columns, rounded up to 4s; `block` has two rows more.
     """
     roots = block[-1]
     for start in range(first, last, BLOCK):
@@ -109,12 +116,15 @@ def moments(
         for i in range(count):
             roots[i] = np.sqrt(w[i])
         for j in range(len(dense)):
-            column, total = numbers[dense[j, 0], start:], 0.0
-            for i in range(count):
-                block[j, i] = roots[i] * column[i]
-                total += r[i] * column[i]
-            score[dense[j, 1]] += total
-        _add_gram(block[:-1], count, gram)
+            if dense[j, 2] < 0:
+                column = numbers[dense[j, 0], start:]
+            else:
+                column, terms, term = block[-2], cells[dense[j, 0], start:], dense[j, 2]
+                for i in range(count):
+                    column[i] = terms[i] == term
+            score[dense[j, 1]] += _dot(r, column, count)
+            _multiply(block[j], roots, column, count)
+        _add_gram(block[:-2], count, gram)
         for i in range(count if len(sparse) else 0):
             for j in range(len(sparse)):
                 at = place[cells[sparse[j], start + i]]

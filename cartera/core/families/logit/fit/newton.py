@@ -16,6 +16,10 @@ from cartera.core.families.logit.fit.design import Design, inverse_root
 EXACT = 1e-15
 #: Near enough to compare deviances. Separated estimates stop at about ±15, as in R.
 ROUGH = 1e-6
+#: Log-odds that a step would change by more than this share have not settled.
+STILL = 0.005
+#: A book several times this size starts from a fit to about this many of its rows.
+TRIAL_ROWS = 30_000
 MOST_STEPS = 100
 MOST_HALVINGS = 30
 
@@ -39,6 +43,10 @@ class Loans:
     @cached_property
     def total(self) -> float:
         return float(self.weights.sum())
+
+    @property
+    def per_row(self) -> float:
+        return self.total / len(self.bad)
 
     @cached_property
     def log_odds(self) -> float:
@@ -76,15 +84,18 @@ class Solution:
     objective: float
     #: The `inverse_root` of the information, the ridge's included.
     root: Floats
-    #: The step that would come next, and how many came before.
+    #: The step that would come next.
     step: Floats
-    steps: int
 
     @cached_property
     def diverges(self) -> bool:
         """Whether the log-odds still run on, though the likelihood has stopped rising."""
+        if not self.root.diagonal().all():
+            return True
+        if 2 * abs(self.step).sum() < STILL:  # No value in the design is beyond ±2.
+            return False
         change = abs(self.design.times(self.step)) / (1 + abs(self.point.log_odds))
-        return bool(change.max() > 0.005 or not self.root.diagonal().all())
+        return bool(change.max() > STILL)
 
 
 def maximise(
@@ -97,6 +108,8 @@ def maximise(
 ) -> Solution:
     """Minimise deviance + Σ ridge·coefficient², from `start` or from the empty model."""
     precision = np.zeros(len(design)) if ridge is None else ridge
+    if start is None:
+        start = _trial(design, loans, precision)
     coefficients, point = _first_point(design, loans, start)
     objective = point.deviance + _dot(precision * coefficients, coefficients)
     for steps in range(MOST_STEPS + 1):
@@ -106,7 +119,7 @@ def maximise(
         score -= precision * coefficients
         root = inverse_root(information)
         step = kernels.solve(root, score)
-        if _dot(step, score) < tolerance * loans.total / design.rows or steps == MOST_STEPS:
+        if _dot(step, score) < tolerance * loans.per_row or steps == MOST_STEPS:
             break
         change = design.times(step)
         share = kernels.safe_share(point.log_odds, change, loans.bad, loans.good)
@@ -120,7 +133,17 @@ def maximise(
         else:
             break
         coefficients, point, objective = moved, reached, value
-    return Solution(design, coefficients, point, objective, root, step, steps)
+    return Solution(design, coefficients, point, objective, root, step)
+
+
+def _trial(design: Design, loans: Loans, precision: Floats) -> Floats | None:
+    """Rough estimates from some of a large book's rows, which spare most passes over them all."""
+    if (every := design.rows // TRIAL_ROWS) < 4:
+        return None
+    some = Loans(loans.bad[::every].copy(), loans.good[::every].copy())
+    if not (some.bad.any() and some.good.any()):
+        return None
+    return maximise(design.thinned(every), some, precision / every, tolerance=1).coefficients
 
 
 def _first_point(design: Design, loans: Loans, start: Floats | None) -> tuple[Floats, Point]:

@@ -62,7 +62,7 @@ def estimate(regression: Regression, design: Design, each_step: Callable[[], Non
 
 def _one_loan(loans: Loans) -> float:
     """The weight of a made-up loan: 1, unless the real ones weigh less than that."""
-    return min(loans.total / len(loans.bad), 1.0)
+    return min(loans.per_row, 1.0)
 
 
 def _half_counts(groups: Sequence[PureGroup], loans: Loans) -> Floats:

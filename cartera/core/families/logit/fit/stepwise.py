@@ -14,13 +14,15 @@ from scipy.special import chdtrc
 
 from cartera.core.arrays import Floats, Ints, Json
 from cartera.core.families.logit.fit import kernels
-from cartera.core.families.logit.fit.design import independent
+from cartera.core.families.logit.fit.design import SINGULAR, independent
 from cartera.core.families.logit.fit.newton import ROUGH, Solution, maximise
 from cartera.core.families.logit.fit.problem import Regression
 from cartera.core.odds import sigmoid
 
 #: Taken off each floor, in rows, for what a rough fit leaves inexact.
 SLACK = 0.01
+#: Between deviances as close as this, the order of the moves decides, and not rounding.
+TIE = 1e-5
 
 #: The lower, the better the move.
 Cost = tuple[float, ...]
@@ -108,14 +110,17 @@ class _Search:
 
         steps, floors = self._foresee(state, moves)
         hopes = [self._cost(state, move, floor) for move, floor in zip(moves, floors, strict=True)]
-        best, least = None, _NO_GAIN
+        best, best_at, least = None, 0, _NO_GAIN
         for at in sorted(range(len(moves)), key=hopes.__getitem__):
             if hopes[at] >= least:
                 break
             move = moves[at]
             tried = self.fit(move.fields, move.positions, self._start(state, move, steps[at]))
-            if (cost := self._cost(state, move, tried.deviance)) < least:
-                best, least = tried, cost
+            handicap = (
+                math.copysign(TIE * self._regression.loans.per_row, at - best_at) if best else 0.0
+            )
+            if self._cost(state, move, tried.deviance + handicap) < least:
+                best, best_at, least = tried, at, self._cost(state, move, tried.deviance)
         return best
 
     @cached_property
@@ -152,19 +157,19 @@ class _Search:
         target = score + (information * coefficients).sum(axis=1)
         steps, solved = np.tile(-coefficients, (len(moves), 1)), []
         for step, move in zip(steps, moves, strict=True):
-            root = kernels.inverse_root(information, move.positions, 1e-14)
+            root = kernels.inverse_root(information, move.positions, SINGULAR)
             step[move.positions] += kernels.solve(root, target[move.positions])
             solved.append(root.diagonal().all())
 
-        pd, one_row = sigmoid(point.log_odds), loans.total / full.rows
+        pd = sigmoid(point.log_odds)
         pulls = -2 * (steps * (target - score)).sum(axis=1)
         floors = []
         for move, change, pull, sound in zip(
             moves, full.times_each(steps), pulls.tolist(), solved, strict=True
         ):
-            bound = kernels.divergence_bound(change, pd, loans.weights, 1e-6 * one_row)
+            bound = kernels.divergence_bound(change, pd, loans.weights, ROUGH * loans.per_row)
             rise = _least_rise(move.enters, pull, *bound) if sound else -math.inf
-            floors.append(state.deviance + rise - SLACK * one_row)
+            floors.append(state.deviance + rise - SLACK * loans.per_row)
         return steps, floors
 
     def _start(self, state: State, move: Move, step: Floats) -> Floats | None:
