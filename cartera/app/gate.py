@@ -1,18 +1,22 @@
-"""The door: every request shows its key here, before any of its body is read."""
+"""The door: every request shows its key or its cookie here, before any of its body is read."""
 
 import asyncio
 
 from starlette.exceptions import HTTPException
+from starlette.requests import Request
+from starlette.responses import Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from cartera.app.context import Services
 from cartera.app.keys.callers import Caller
 from cartera.app.problems import EXPECTED, Unauthorized, problem_of, problem_response
 from cartera.app.scoring.endpoint import score
+from cartera.app.web import cookies
 from cartera.core.tables.limits import MOST_BYTES
 
 DOCS_ASSETS = "/docs/assets"
 OPEN_PATHS = frozenset({"/health", "/ready", "/docs", "/openapi.json"})
+_OPEN_FOLDERS = (f"{DOCS_ASSETS}/", f"{cookies.ASSETS}/")
 
 MEGABYTE = 1 << 20
 MOST_BODY_BYTES = 4 * MEGABYTE
@@ -33,20 +37,24 @@ class Gate:
             return await self._app(scope, receive, send)
         try:
             headers = dict(scope["headers"])
-            scope["caller"] = caller = await self._identify(headers)
+            # Who signs in has no key to show yet, but the form's size is limited like any body's.
+            if scope["path"] != cookies.SIGN_IN:
+                scope["caller"] = caller = await self._identify(scope, headers)
             receive = _limited(receive, headers, _LARGER_BODIES.get(scope["path"], MOST_BODY_BYTES))
             if scope["path"] == "/score" and scope["method"] == "POST":
                 # FastAPI's routing and injection would cost more than the decision itself.
                 return await score(self._services.scoring, caller, headers, receive, send)
         except Exception as error:
-            await problem_response(problem_of(error))(scope, receive, send)
+            await _refusal(error, scope)(scope, receive, send)
             if not isinstance(error, EXPECTED):
                 raise
         else:
             await self._app(scope, receive, send)
 
-    async def _identify(self, headers: dict[bytes, bytes]) -> Caller:
-        scheme, _, secret = headers.get(b"authorization", b"").partition(b" ")
+    async def _identify(self, scope: Scope, headers: dict[bytes, bytes]) -> Caller:
+        if (authorization := headers.get(b"authorization")) is None:
+            return await cookies.caller_of(self._services.backend, Request(scope))
+        scheme, _, secret = authorization.partition(b" ")
         if scheme.lower() != b"bearer" or not (secret := secret.strip()):
             raise Unauthorized('Send a key in the header "Authorization: Bearer KEY".')
         keyring = self._services.keyring
@@ -55,8 +63,14 @@ class Gate:
         raise Unauthorized("This key is not known, or has been revoked.")
 
 
+def _refusal(error: Exception, scope: Scope) -> Response:
+    if isinstance(error, Unauthorized) and cookies.is_page(scope["path"]):
+        return cookies.to_sign_in(Request(scope))
+    return problem_response(problem_of(error))
+
+
 def _is_open(path: str) -> bool:
-    return path in OPEN_PATHS or path.startswith(f"{DOCS_ASSETS}/")
+    return path in OPEN_PATHS or path.startswith(_OPEN_FOLDERS)
 
 
 def _limited(receive: Receive, headers: dict[bytes, bytes], most: int) -> Receive:
