@@ -1,0 +1,17 @@
+"""k nearest neighbours: an applicant is as risky as the past loans that are most alike."""
+
+from cartera.core.families.knn.params import KnnParams
+from cartera.core.family import Analysis, Family
+
+FAMILY = Family(
+    name="knn",
+    package=__name__,
+    params=KnnParams,
+    complexity=5,
+    analyses={
+        "k_table": Analysis(
+            "Each number of neighbours that was tried, and how it did on held-out folds.",
+            {},
+        )
+    },
+)

@@ -1,0 +1,48 @@
+"""Merging the most similar loans of a large book into groups of equal size."""
+
+import numpy as np
+from scipy.sparse import csc_array
+
+from cartera.core.arrays import Floats, Ints
+from cartera.core.families.knn.neighbours import RADIUS, Neighbours, Points
+
+HALVINGS = 9
+GROUPS = 2**HALVINGS
+#: A smaller book is quick enough to search as it is.
+FEWEST_ROWS = 4 * GROUPS
+#: How many loans of a group are looked at to find the way in which it is widest.
+GLANCE = 32
+
+
+def group(points: Points) -> Ints:
+    """(rows,) each point's leaf in a k-d tree that halves every node along its widest axis."""
+    order = np.arange(len(points))
+    for depth in range(HALVINGS):
+        order = _sorted_within_nodes(points, order, _bounds(len(points), 2**depth))
+    groups = np.empty_like(order)
+    groups[order] = np.arange(GROUPS).repeat(np.diff(_bounds(len(points), GROUPS)))
+    return groups
+
+
+def condense(points: Points, good: Floats, bad: Floats, groups: Ints) -> Neighbours:
+    """One point for each group, at its centre, with the weight of all its loans."""
+    sizes = np.bincount(groups)
+    filled = sizes > 0
+    members = csc_array((np.ones(len(groups), np.int64), groups, np.arange(len(groups) + 1)))
+    centres = np.rint((members @ points)[filled] / sizes[filled, None]).astype(np.int16)
+    return Neighbours(centres, np.bincount(groups, good)[filled], np.bincount(groups, bad)[filled])
+
+
+def _bounds(rows: int, nodes: int) -> Ints:
+    return np.arange(nodes + 1) * rows // nodes
+
+
+def _sorted_within_nodes(points: Points, order: Ints, bounds: Ints) -> Ints:
+    sizes = np.diff(bounds)
+    glance = min(GLANCE, sizes.min())
+    seen = order[bounds[:-1, None] + np.arange(glance) * sizes[:, None] // glance]
+    widest = points[seen].astype(np.float32).var(axis=1).argmax(axis=1)
+    along = points.take(order * points.shape[1] + widest.repeat(sizes))
+    # Node, coordinate and row are packed into one integer, since a sort beats an argsort.
+    keys = (np.arange(len(sizes)).repeat(sizes) * 4 * RADIUS + along) * 2**32 + order
+    return np.asarray(np.sort(keys) & (2**32 - 1))

@@ -1,0 +1,38 @@
+"""What an analyst may ask of a neural network."""
+
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import Field, StrictInt, field_validator, model_validator
+
+from cartera.core.family import Params
+
+Activation = Literal["relu", "tanh", "logistic"]
+Units = Annotated[StrictInt, Field(ge=1, le=1024)]
+
+
+class MlpParams(Params):
+    hidden: Annotated[list[Units], Field(min_length=1, max_length=8)] | Literal["auto"] = [32]
+    """The units in each hidden layer; a number for one layer; or "auto" to try a few sizes."""
+    activation: Activation = "relu"
+    weight_decay: float = Field(10, ge=0, le=1e6)
+    """Half of this times the sum of squared weights is added to the book's total log loss."""
+    learning_rate: float = Field(0.01, gt=0, le=1)
+    """The step size of Adam."""
+    batch_size: int = Field(512, ge=1, le=65_536)
+    """The most rows in a step. A small book gets smaller batches."""
+    max_epochs: int = Field(200, ge=1, le=10_000)
+    validation: float = Field(0.15, ge=0, le=0.5)
+    """The share of the training rows that decides when to stop; 0 runs every epoch."""
+    patience: int = Field(5, ge=1, le=10_000)
+    """Stop after this many epochs without a gain on the validation rows."""
+
+    @field_validator("hidden", mode="before")
+    @classmethod
+    def _one_layer(cls, given: Any) -> Any:
+        return [given] if isinstance(given, int) else given
+
+    @model_validator(mode="after")
+    def _auto_needs_validation(self) -> Self:
+        if self.hidden == "auto" and self.validation == 0:
+            raise ValueError('hidden="auto" compares sizes on validation rows; validation is 0')
+        return self

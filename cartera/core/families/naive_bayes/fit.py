@@ -1,0 +1,79 @@
+"""Fitting naive Bayes."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from cartera.core.arrays import Floats
+from cartera.core.binning import even_bins
+from cartera.core.calibrating import calibrate
+from cartera.core.credibility import FOLDS, Tally, bins_supported
+from cartera.core.families.naive_bayes.gaussian import gaussian_evidence
+from cartera.core.families.naive_bayes.model import Evidence, NaiveBayes
+from cartera.core.families.naive_bayes.params import NaiveBayesParams
+from cartera.core.family import Fitted, Run
+from cartera.core.grid import Grid, blocks, in_blocks
+from cartera.core.odds import sigmoid
+from cartera.core.sample import Sample, stratified_folds
+
+
+@dataclass(frozen=True)
+class Estimate:
+    evidence: Evidence
+    #: (fields,) each field's mean term.
+    average: Floats
+    #: (rows,) each row's total evidence, by the other folds.
+    held_out: Floats | None
+
+
+def fit(sample: Sample, params: NaiveBayesParams, run: Run) -> Fitted:
+    if params.numeric == "binned":
+        estimate = _binned(sample, run)
+    else:
+        estimate = _gaussian(sample, run, params.calibrate)
+    good, bad = np.bincount(sample.y.astype(np.intp), sample.weights)
+    prior = float(np.log(bad) - np.log(good))
+    calibrator = out_of_fold = None
+    if estimate.held_out is not None:
+        scores = prior + estimate.held_out
+        calibrator = calibrate(scores, sample.y, sample.weights) if params.calibrate else None
+        out_of_fold = sigmoid(calibrator(scores) if calibrator else scores)
+    model = NaiveBayes(sample.features, prior, estimate.evidence, estimate.average, calibrator)
+    return Fitted(model, out_of_fold=out_of_fold)
+
+
+def _binned(sample: Sample, run: Run) -> Estimate:
+    """The bins ignore the outcome, so one count of the rows serves every fold."""
+    most = bins_supported(sample.y)
+    grid = Grid(
+        [
+            even_bins(feature, values, len(feature.levels) or most)
+            for feature, values in zip(sample.features, sample.x.T, strict=True)
+        ]
+    )
+    cells = np.empty(sample.x.T.shape, dtype=np.intp)
+    for block in blocks(len(sample), len(sample.features)):
+        cells[:, block] = grid.cells(sample.x[block].T)
+    run.progress(0.5)
+    tally = Tally.of(grid, cells, sample, run.seed)
+    table, by_fold = tally.evidence(), tally.held_out_evidence()
+    held_out = np.zeros(len(sample))
+    for own in cells:
+        held_out += by_fold.take(own * FOLDS + tally.folds)
+    return Estimate(
+        Evidence(grid, table), np.add.reduceat(tally.shares * table, grid.starts), held_out
+    )
+
+
+def _gaussian(sample: Sample, run: Run, cross_validate: bool) -> Estimate:
+    evidence = gaussian_evidence(sample)
+    terms = in_blocks(evidence.terms, sample.x, len(sample.features))
+    average = np.einsum("r,rf->f", sample.weights / sample.weights.sum(), terms)
+    if not cross_validate:
+        return Estimate(evidence, average, None)
+    folds, held_out = stratified_folds(sample.y, FOLDS, run.seed), np.empty(len(sample))
+    for fold in range(FOLDS):
+        run.progress((fold + 1) / (FOLDS + 1))
+        others = gaussian_evidence(sample.take(np.flatnonzero(folds != fold)))
+        held_out[folds == fold] = others.total(sample.x[folds == fold])
+    return Estimate(evidence, average, held_out)
