@@ -18,10 +18,14 @@ from cartera.app.comparisons import routes as comparisons
 from cartera.app.context import Services
 from cartera.app.datasets import routes as datasets
 from cartera.app.decisions import routes as decisions
+from cartera.app.erasure import routes as erasure
+from cartera.app.exports import routes as exports
 from cartera.app.fits import routes as fits
 from cartera.app.gate import DOCS_ASSETS, Gate
 from cartera.app.jobs import routes as jobs
 from cartera.app.keys import routes as keys
+from cartera.app.monitoring import routes as monitoring
+from cartera.app.outcomes import routes as outcomes
 from cartera.app.policies import routes as policies
 from cartera.app.problems import PROBLEM_RESPONSES, answer_errors_as_problems
 from cartera.app.registry import analyses
@@ -36,12 +40,16 @@ FEATURES = (
     fits,
     registry,
     analyses,
+    exports,
     validations,
     comparisons,
     scoring,
     batches,
     policies,
     decisions,
+    outcomes,
+    monitoring,
+    erasure,
     jobs,
     keys,
     audit,

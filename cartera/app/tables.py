@@ -1,12 +1,11 @@
-"""Every table of the database."""
+"""Every table of the database: each feature's `tables.py`."""
 
-from cartera.app.audit import tables as audit
-from cartera.app.datasets import tables as datasets
+from importlib import import_module
+from pathlib import Path
+
 from cartera.app.db import metadata
-from cartera.app.decisions import tables as decisions
-from cartera.app.jobs import tables as jobs
-from cartera.app.keys import tables as keys
-from cartera.app.policies import tables as policies
-from cartera.app.registry import tables as registry
 
-__all__ = ["audit", "datasets", "decisions", "jobs", "keys", "metadata", "policies", "registry"]
+for _file in Path(__file__).parent.glob("*/tables.py"):
+    import_module(f"cartera.app.{_file.parent.name}.tables")
+
+__all__ = ["metadata"]

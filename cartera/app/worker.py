@@ -3,6 +3,7 @@
 import threading
 import time
 import uuid
+from collections.abc import Callable
 from datetime import timedelta
 
 import sqlalchemy as sa
@@ -10,6 +11,7 @@ from dbos import DBOS, DBOSPortableJSONSerializer
 
 from cartera.app.backend import Backend
 from cartera.app.db import now
+from cartera.app.erasure.work import expire
 from cartera.app.fits.warm_up import warm_up
 from cartera.app.jobs.queue import APPLICATION, APPLICATION_VERSION, QUEUE, WORKFLOW
 from cartera.app.jobs.running import MOST_ATTEMPTS, run_job
@@ -31,12 +33,17 @@ def work(settings: Settings) -> None:
     migrate(backend.engine)
     _launch(backend)
     threading.Thread(target=warm_up, daemon=True).start()
+    threading.Thread(target=_repeat, args=(expire, backend, 60), daemon=True).start()
+    _repeat(_resume_abandoned, backend, 1)
+
+
+def _repeat(chore: Callable[[Backend], None], backend: Backend, seconds: float) -> None:
     while True:
         try:
-            _resume_abandoned(backend)
+            chore(backend)
         except OUTAGES:
-            logger.warning("The worker cannot reach the database.")
-        time.sleep(1)
+            logger.warning("The worker cannot reach the database or the storage.")
+        time.sleep(seconds)
 
 
 def _launch(backend: Backend) -> None:

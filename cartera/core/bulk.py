@@ -38,9 +38,9 @@ def check_columns(scorer: Scorer, applicants: Applicants, own: list[str]) -> lis
     Both at once look like a field under another name, so that is refused.
     """
     names = applicants.cells.column_names
-    missing = list(dict.fromkeys(feature.name for feature in applicants.missing))
+    missing = list(dict.fromkeys(applicants.missing))
     strange = [name for name in names if name not in own and not scorer.contract.knows(name)]
-    if missing and (strange or len(applicants.missing) == len(applicants.features)):
+    if missing and (strange or not applicants.sources):
         hint = suggestion(missing[0], strange) or " Rename a column, or add an empty one."
         raise InvalidInput(f"The file has no column {listed(missing)}.{hint}", "file")
     return [f"There is no column {quoted(name)}, so it is blank in every row." for name in missing]

@@ -24,7 +24,7 @@ def predictions(trained: Trained, applicants: Sequence[object]) -> list[Json]:
     if rows:
         x = np.array(list(rows.values()), dtype=np.float64)
         for position, predicted, warnings in zip(
-            rows, trained.model.predict(x), contract.warnings(x, contract.unusual(x)), strict=True
+            rows, trained.predict(x), contract.warnings(x, contract.unusual(x)), strict=True
         ):
             results[position] = _described(predicted, trained.outcome) | {"warnings": warnings}
     return results

@@ -1,5 +1,6 @@
 """From a dataset and a problem to the coded rows for training and for testing."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -15,7 +16,7 @@ from cartera.core.names import find_column
 from cartera.core.notices import Notice
 from cartera.core.outcomes import code_outcome, define_outcome
 from cartera.core.recipe import Problem
-from cartera.core.roles import Roles, assign_roles
+from cartera.core.roles import assign_roles
 from cartera.core.sample import Outcome, Sample
 from cartera.core.study import Split
 from cartera.core.tables.table import Column, Table
@@ -49,26 +50,20 @@ def prepare(table: Table, problem: Problem, params: Params, test: Table | None =
     features = tuple(feature for feature in learned.values() if feature)
     constant = [LeftOut(name, "constant") for name, feature in learned.items() if not feature]
     left_out = (*roles.left_out, *constant)
-    if not features:
-        why = listed(f"{each.feature}: {each.reason}" for each in left_out) or "none"
-        raise InvalidInput(f"No usable column is left to fit on. Left out: {why}.", "features")
-    for name in params.columns_named():
-        find_column(name, [feature.name for feature in features], "params")
+    _require_features([feature.name for feature in features], left_out, params)
 
     split = _split(table, problem, params, outcome, features, rows, test or held)
     warnings = _row_warnings(y, weights, outcome, problem)
     return Prepared(split, tuple(table.names), left_out, warnings)
 
 
-def check_problem(outline: Table, target: Column, problem: Problem, params: Params) -> Roles:
+def check_problem(outline: Table, target: Column, problem: Problem, params: Params) -> None:
     """Refuse what is wrong already in a table's columns, without their rows, and its target."""
     roles = assign_roles(outline, problem, params.folds_from())
     outcome = define_outcome(target, problem.bad, params.outcome_without_bad())
     y = code_outcome(target, outcome)
     _require_enough(y[~np.isnan(y)], outcome)
-    for name in params.columns_named():
-        find_column(name, [column.name for column in roles.candidates], "params")
-    return roles
+    _require_features([column.name for column in roles.candidates], roles.left_out, params)
 
 
 def restore_split(table: Table, trained: Trained, held_out: Bools, test: Table | None) -> Split:
@@ -175,6 +170,14 @@ def _folds(column: Column, rows: Ints) -> Ints:
         message = f"{quoted(column.name)} must name 2 to {MOST_FOLDS} folds, with no blank."
         raise InvalidInput(message, "params.fold_column")
     return folds.astype(np.int32)
+
+
+def _require_features(names: list[str], left_out: Sequence[LeftOut], params: Params) -> None:
+    if not names:
+        why = listed(f"{each.feature}: {each.reason}" for each in left_out) or "none"
+        raise InvalidInput(f"No usable column is left to fit on. Left out: {why}.", "features")
+    for name in params.columns_named():
+        find_column(name, names, "params")
 
 
 def _require_enough(y: Floats, outcome: Outcome) -> None:

@@ -52,6 +52,7 @@ class Scorer:
         self._model, self._width = trained.model, len(trained.features)
         self._approve_below, self._decline_above = policy.band(trained.cutoff)
         self._scale = policy.scale or self._model.scale or Scale()
+        self._rescaled = self._scale != self._model.scale or trained.shift != 0
         self._grade_limits = np.array([grade.max_pd for grade in policy.grades[:-1]])
 
         texts = {
@@ -76,7 +77,7 @@ class Scorer:
     def decide(self, x: Floats) -> Decisions:
         """Decide on (rows, fields) applicants, coded by `contract`."""
         inputs = x[:, : self._width]
-        pd = self._model.predict(inputs)
+        pd = self.trained.predict(inputs)
         if not np.isfinite(pd).all():
             raise ArithmeticError("the model gave a PD that is not a number")
         unusual = self.contract.unusual(x)
@@ -146,8 +147,9 @@ class Scorer:
         card, own, scale = self._model.card_points(inputs), self._model.scale, self._scale
         if card is None or own is None or not self._model.used:
             return scale.points_for(pd), None
-        if scale != own:
+        if self._rescaled:
             ratio = scale.factor / own.factor
+            rest = scale.offset - own.offset * ratio - scale.factor * self.trained.shift
             card = card * ratio
-            card[:, self._model.used] += (scale.offset - own.offset * ratio) / len(self._model.used)
+            card[:, self._model.used] += rest / len(self._model.used)
         return np.cumsum(card, axis=1)[:, -1], card

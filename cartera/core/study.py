@@ -52,4 +52,4 @@ class Study:
         return None if self.split.test is None else self._predict(self.split.test)
 
     def _predict(self, sample: Sample) -> Predictions:
-        return Predictions(self.trained.model.predict(sample.x), sample.y, sample.weights)
+        return Predictions(self.trained.predict(sample.x), sample.y, sample.weights)

@@ -2,13 +2,14 @@
 
 from dataclasses import asdict, dataclass
 
-from cartera.core.arrays import Json
+from cartera.core.arrays import Floats, Json
 from cartera.core.catalog import family_named
 from cartera.core.errors import InvalidInput
 from cartera.core.family import Artefact, Family, Model
 from cartera.core.features import Feature
 from cartera.core.names import find_column
 from cartera.core.notices import Notice
+from cartera.core.recalibration import shifted
 from cartera.core.recipe import Recipe
 from cartera.core.sample import Outcome
 
@@ -32,6 +33,8 @@ class Trained:
     cutoff: float | None
     left_out: tuple[LeftOut, ...]
     warnings: tuple[Notice, ...]
+    #: The log-odds that recalibration adds to every PD of `model`.
+    shift: float = 0.0
 
     @property
     def family(self) -> Family:
@@ -40,6 +43,9 @@ class Trained:
     @property
     def features(self) -> tuple[Feature, ...]:
         return self.model.features
+
+    def predict(self, x: Floats) -> Floats:
+        return shifted(self.model.predict(x), self.shift)
 
     def column_named(self, name: str, field: str) -> str:
         """A column of the training file, as that file spelled it."""
@@ -54,6 +60,7 @@ class Trained:
             "features": [asdict(feature) for feature in self.features],
             "columns": self.columns,
             "cutoff": self.cutoff,
+            "shift": self.shift,
             "left_out": [asdict(each) for each in self.left_out],
             "warnings": [asdict(each) for each in self.warnings],
             "model": model.document,
@@ -75,6 +82,7 @@ class Trained:
             model=family_named(recipe.family).load(model, features),
             columns=tuple(stored["columns"]),
             cutoff=stored["cutoff"],
+            shift=stored["shift"],
             left_out=tuple(LeftOut(**each) for each in stored["left_out"]),
             warnings=tuple(Notice(**each) for each in stored["warnings"]),
         )

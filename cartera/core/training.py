@@ -3,13 +3,17 @@
 import time
 from dataclasses import replace
 
+import numpy as np
+
 from cartera.core.catalog import family_named
 from cartera.core.errors import InvalidInput, quoted
 from cartera.core.evaluation.ranking import Ranking
 from cartera.core.evaluation.signal import no_signal_warnings
 from cartera.core.family import Fitted, Params, Run
 from cartera.core.leaks import leak_warnings
+from cartera.core.notices import Notice
 from cartera.core.preparation import Prepared, prepare
+from cartera.core.recalibration import NewBadRate, shift_to, shifted
 from cartera.core.recipe import Recipe
 from cartera.core.roles import sensitive_warnings
 from cartera.core.schema import Strict
@@ -36,39 +40,60 @@ def train(table: Table, recipe: Recipe, test: Table | None = None, run: Run | No
 def revise(study: Study, name: str, request: Strict) -> Study:
     """A new version made from a fitted one without fitting again, such as a pruned tree."""
     old = study.trained
+    if isinstance(request, NewBadRate):
+        return _recalibrate(study, request.bad_rate)
     if name not in old.family.revisions:
         raise InvalidInput(f"A {old.family.name} model has no {quoted(name)}.")
     fitted = getattr(old.family.part(name), name)(old.model, request)
     still_true = tuple(warning for warning in old.warnings if warning.code not in _JUDGED_ANEW)
-    return conclude(
-        fitted, old.recipe, Prepared(study.split, old.columns, old.left_out, still_true)
-    )
+    prepared = Prepared(study.split, old.columns, old.left_out, still_true)
+    return conclude(fitted, old.recipe, prepared, old.shift)
 
 
 def params_of(recipe: Recipe) -> Params:
     return family_named(recipe.family).params.parse(recipe.params, "params")
 
 
-def conclude(fitted: Fitted, recipe: Recipe, prepared: Prepared) -> Study:
+def conclude(fitted: Fitted, recipe: Recipe, prepared: Prepared, shift: float = 0.0) -> Study:
     """Give a fitted model its cut-off and its warnings."""
     sample, model = prepared.split.train, fitted.model
-    cutoff = model.cutoff if recipe.cutoff is None else recipe.cutoff
-    if cutoff is None and sample.outcome.kind == "binary":
-        pd = model.predict(sample.x) if fitted.out_of_fold is None else fitted.out_of_fold
-        cutoff = Ranking.of(pd, sample.y, sample.weights).youden_cutoff
     # Defaults are written out, so that the record stays true if a later release changes them.
     recipe = recipe.model_copy(update={"params": params_of(recipe).model_dump(mode="json")})
+    cutoff = model.cutoff if recipe.cutoff is None else recipe.cutoff
     trained = Trained(
-        recipe, sample.outcome, model, prepared.columns, cutoff, prepared.left_out, warnings=()
+        recipe, sample.outcome, model, prepared.columns, None, prepared.left_out, (), shift
     )
     study = Study(trained, lambda: prepared.split)
-    consulted = [sample.features[position].name for position in model.consulted]
+    if sample.outcome.kind != "binary":
+        cutoff = None
+    elif cutoff is None:
+        pd = study.train.pd if fitted.out_of_fold is None else shifted(fitted.out_of_fold, shift)
+        cutoff = Ranking.of(pd, sample.y, sample.weights).youden_cutoff
     warnings = (
         *prepared.warnings,
         *fitted.warnings,
         *leak_warnings(sample),
         *no_signal_warnings(study, fitted.out_of_fold),
-        *sensitive_warnings(consulted),
+        *sensitive_warnings([sample.features[position].name for position in model.consulted]),
     )
-    study.trained = replace(trained, warnings=tuple(dict.fromkeys(warnings)))
+    study.trained = replace(trained, cutoff=cutoff, warnings=tuple(dict.fromkeys(warnings)))
     return study
+
+
+def _recalibrate(study: Study, bad_rate: float) -> Study:
+    old, sample = study.trained, study.split.train
+    if old.cutoff is None:
+        raise InvalidInput("This model predicts no default, so it has no bad rate.")
+    shift = shift_to(bad_rate, old.model.predict(sample.x), sample.weights)
+    # A cut-off that was given, or follows from a loss, is a PD. Youden's is a place in the ranking.
+    is_fixed = old.recipe.cutoff is not None or old.model.cutoff is not None
+    cutoff = old.cutoff if is_fixed else float(shifted(np.array(old.cutoff), shift - old.shift))
+    message = (
+        f"Every PD is moved by {shift:+.4f} in log-odds, to a bad rate of {bad_rate:g}. "
+        "The model's own tables show it as it was fitted."
+    )
+    warnings = (
+        *(w for w in old.warnings if w.code != "recalibrated"),
+        Notice("recalibrated", None, message),
+    )
+    return Study(replace(old, shift=shift, cutoff=cutoff, warnings=warnings), study.load_split)

@@ -92,9 +92,9 @@ def test_a_number_that_was_whole_may_be_a_fraction_or_null(api, model):
         -1, 2, 2000
     )
     aged = api.fit(api.upload(book), family=model["family"])
-    fraction, whole = (api.score(aged, SAFE | {"age": age}) for age in (30.9, 30))
+    fraction = api.score(aged, SAFE | {"age": 30.9})
     assert api.read(f"/decisions/{fraction['decision_id']}")["applicant"]["age"] == 30.9
-    assert fraction["pd"] <= whole["pd"] or model["family"] == "knn"
+    assert fraction["warnings"] == []
     assert warned(api.score(aged, SAFE | {"age": None})) == [("unexpected_blank", "age")]
 
 

@@ -4,7 +4,7 @@ import pytest
 from cartera.core.catalog import family_named
 from cartera.core.evaluation.analyses import ANALYSES
 from tests.api.applicants import RISKY, SAFE
-from tests.support.books import loan_book
+from tests.support.books import applicants_of, loan_book
 from tests.support.public import BOOKS, public_file
 from tests.support.server import unique
 
@@ -203,6 +203,17 @@ def test_on_a_sound_book_nothing_is_a_leak_and_few_are_unusual(api, book):
     lenient = {"policy": {"decline_above": 1}}
     tried = api.ask("POST", f"/policies/{model['name']}/what-if", lenient)
     assert tried["draft"]["refer"] < tried["n"] / 100
+
+
+def test_recalibration_moves_the_mean_pd_and_keeps_the_order(api, loans, model):
+    fitted = api.fit(loans, family=model["family"], holdout=0)
+    moved = api.ask("POST", f"/models/{fitted['id']}/recalibrate", {"bad_rate": 0.05}, 201)
+    before, after = (api.score_all(m, applicants_of(loan_book())) for m in (fitted, moved))
+    old, new = (np.array([answer["pd"] for answer in answers]) for answers in (before, after))
+    assert new.mean() == pytest.approx(0.05)
+    assert np.ptp(np.log(new / (1 - new) * (1 - old) / old)) < 1e-9
+    assert [a["decision"] for a in after] == [a["decision"] for a in before]
+    assert after[0]["points"] == pytest.approx(600 + 20 * np.log2((1 - new[0]) / new[0] / 50))
 
 
 def test_errors_are_estimated_by_every_method(api, logit):

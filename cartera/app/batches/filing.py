@@ -95,10 +95,9 @@ class Filing:
 
     def _styles(self) -> Json:
         """How the file wrote each column of numbers."""
-        names = self._applicants.cells.column_names
-        numbers = (f for f in self._applicants.features if not f.is_category)
-        found = ((Labels(names).find(feature.name), feature.style) for feature in numbers)
-        return {names[position]: style for position, style in found if position is not None}
+        sources = self._applicants.sources
+        numbers = (f for f in self._applicants.features if not f.is_category and f.name in sources)
+        return {sources[feature.name]: feature.style for feature in numbers}
 
 
 def forget(backend: Backend, batch_id: str, created_at: datetime) -> None:

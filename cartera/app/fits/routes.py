@@ -15,6 +15,7 @@ from cartera.app.registry.service import FIT, find_version
 from cartera.core.arrays import Json
 from cartera.core.catalog import families
 from cartera.core.family import Revision
+from cartera.core.recalibration import RECALIBRATE
 
 router = APIRouter(prefix="/models", tags=["models"])
 
@@ -67,6 +68,7 @@ def _add_route(name: str, revision: Revision) -> None:
         return ModelOut.of(await asyncio.to_thread(find_version, app.backend, id))
 
 
+_add_route("recalibrate", RECALIBRATE)
 for _family in families():
     for _name, _revision in _family.revisions.items():
         _add_route(_name, _revision)

@@ -1,0 +1,97 @@
+"""The scoring benchmarks' common ground: German's 1,000 applicants, of 20 fields."""
+
+import json
+import os
+import subprocess
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import psutil
+from skl2onnx import to_onnx
+from skl2onnx.common.data_types import FloatTensorType
+from sklearn.tree import DecisionTreeClassifier
+
+from benchmarks.harness import public_file
+from benchmarks.serving import QUIET, environment_of, serving
+from cartera.app.launch import free_port
+from tests.support.server import Server
+
+FILE = "german/german.csv"
+
+
+@cache
+def loans() -> pd.DataFrame:
+    return pd.read_csv(public_file(FILE), keep_default_na=False)
+
+
+def applicants() -> list[dict]:
+    return loans().drop(columns="class").to_dict("records")
+
+
+def requests() -> list[dict]:
+    return [{"applicant": applicant} for applicant in applicants()]
+
+
+def with_live_model(folder: Path, database_url: str | None = None, family: str = "cart") -> Server:
+    """A stopped server whose data holds one live model."""
+    with Server(folder, database_url) as server:
+        dataset = server.api.upload(public_file(FILE))
+        server.api.fit(dataset, name="german", target="class", family=family, promote=True)
+    return server
+
+
+@contextmanager
+def ours(
+    server: Server, *options: str, pin: bool = True
+) -> Iterator[tuple[str, psutil.Process, float]]:
+    command = [sys.executable, "-m", "cartera", "serve", "--port", server.port, *options]
+    url = f"{server.url}/score"
+    with serving(command, url, requests()[0], server.settings, pin) as (process, seconds):
+        yield url, process, seconds
+
+
+@contextmanager
+def onnx_peer(folder: Path, database: str = "") -> Iterator[str]:
+    x = loans().drop(columns="class")
+    fields = {
+        name: {level: code for code, level in enumerate(sorted(set(x[name])))}
+        if x[name].dtype.kind not in "if"
+        else None
+        for name in x
+    }
+    coded = np.column_stack([x[n].map(c) if c else x[n] for n, c in fields.items()]).astype(
+        np.float32
+    )
+    tree = DecisionTreeClassifier(min_samples_leaf=30).fit(
+        coded, (loans()["class"] == "bad").astype(int)
+    )
+    onnx = to_onnx(
+        tree, initial_types=[("x", FloatTensorType([None, len(fields)]))], options={"zipmap": False}
+    )
+    (folder / "tree.onnx").write_bytes(onnx.SerializeToString())
+    (folder / "fields.json").write_text(json.dumps(fields))
+    port = free_port()
+    command = [sys.executable, "-m", "uvicorn", "benchmarks.peers.onnx_service:app", "--port", port]
+    command += ["--no-access-log", "--no-server-header", "--no-proxy-headers"]
+    url, env = (
+        f"http://127.0.0.1:{port}/score",
+        {"PEER_FOLDER": str(folder), "PEER_DATABASE": database},
+    )
+    with serving(command, url, requests()[0], env):
+        yield url
+
+
+def saved_for(peer: str, package: str, folder: Path) -> tuple[Path, Path]:
+    """A peer's `bin`, and the folder of a model that it can serve."""
+    programs, script = (
+        environment_of(peer, package),
+        Path(__file__).parent / "peers" / "save_pipeline.py",
+    )
+    command = [programs / "python", script, peer, public_file(FILE), folder / peer]
+    subprocess.run(command, check=True, capture_output=True, env=os.environ | QUIET)
+    return programs, folder / peer

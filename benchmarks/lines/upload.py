@@ -1,0 +1,34 @@
+"""A clean CSV of 1,000,000 × 30, from POST to answer."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import numpy as np
+import pandas as pd
+
+from benchmarks.harness import Result, seconds
+from benchmarks.serving import post_file
+from tests.support.server import Server
+
+ROWS = 1_000_000
+
+
+def run() -> Iterator[Result]:
+    rng = np.random.default_rng()
+    columns = {f"amount_{n}": rng.lognormal(8, 1, ROWS).round(2) for n in range(14)}
+    columns |= {f"count_{n}": rng.poisson(2 + 5 * n, ROWS) for n in range(8)}
+    columns |= {
+        f"kind_{n}": rng.choice([f"kind {k}" for k in range(3 + 4 * n)], ROWS) for n in range(8)
+    }
+    with TemporaryDirectory() as name:
+        file = Path(name, "loans.csv")
+        pd.DataFrame(columns).to_csv(file, index=False)
+
+        def ours() -> None:
+            assert post_file(f"{server.url}/datasets", file)["rows"] == ROWS
+
+        with Server(name, options=["--no-jobs"]) as server:
+            our_time = seconds(ours)
+        theirs = seconds(lambda: pd.read_csv(file).to_parquet(Path(name, "loans.parquet")))
+    yield Result("upload 1,000,000 × 30", "pandas read_csv, to_parquet", our_time, theirs, 1, 2)

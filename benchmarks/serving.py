@@ -1,0 +1,121 @@
+"""Starting a server on one core, and loading it with `wrk` from another."""
+
+import json
+import os
+import shutil
+import statistics
+import subprocess
+import time
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+import httpx
+import psutil
+
+from benchmarks.harness import RUNS
+from tests.support.server import ADMIN_KEY
+
+SERVER_CORE, LOAD_CORE = sorted(os.sched_getaffinity(0))[:2]
+HEADERS = {"Authorization": f"Bearer {ADMIN_KEY}", "Content-Type": "application/json"}
+QUIET = {"MLFLOW_DISABLE_TELEMETRY": "true", "DO_NOT_TRACK": "true"}
+
+_SCRIPT = """
+local requests, at = {}, 0
+function init(args)
+  for body in io.lines(args[1]) do requests[#requests + 1] = wrk.format("POST", nil, nil, body) end
+end
+function request() at = at % #requests + 1; return requests[at] end
+function done(summary, latency)
+  local e = summary.errors
+  print(summary.requests / summary.duration * 1e6, latency:percentile(50) / 1e6,
+        latency:percentile(99) / 1e6, e.status + e.connect + e.read + e.write + e.timeout)
+end
+"""
+
+
+@dataclass(frozen=True)
+class Measured:
+    per_second: float
+    median: float
+    p99: float
+
+
+def under_load(url: str, bodies: Sequence[object], folder: Path, connections: int) -> Measured:
+    """The medians of several one-second runs, after a warm-up. No request may fail."""
+    (folder / "load.lua").write_text(_SCRIPT)
+    (folder / "bodies").write_text("\n".join(map(json.dumps, bodies)))
+    headers = [part for name, value in HEADERS.items() for part in ("-H", f"{name}: {value}")]
+    command = [
+        "wrk",
+        "-t1",
+        f"-c{connections}",
+        "-d1",
+        *headers,
+        "-s",
+        "load.lua",
+        url,
+        "--",
+        "bodies",
+    ]
+    runs = []
+    for _ in range(RUNS + 1):
+        printed = subprocess.check_output(_on(LOAD_CORE, command), cwd=folder, text=True)
+        *figures, failed = map(float, printed.splitlines()[-1].split())
+        assert failed == 0, printed
+        runs.append(figures)
+    return Measured(*map(statistics.median, zip(*runs[1:], strict=True)))
+
+
+@contextmanager
+def serving(
+    command: Sequence[object], url: str, body: object, env: Mapping[str, str], pin: bool = True
+) -> Iterator[tuple[psutil.Process, float]]:
+    """The process, and the seconds from its start to its first good answer to `body`."""
+    with httpx.Client(headers=HEADERS, trust_env=False) as client:
+        start = time.perf_counter()
+        words = _on(SERVER_CORE, command) if pin else list(map(str, command))
+        quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+        process = psutil.Popen(words, env=os.environ | QUIET | dict(env), **quiet)
+        try:
+            while not _answers(client, url, body):
+                if process.poll() is not None or time.perf_counter() > start + 120:
+                    raise SystemExit(f"This server did not start: {words}")
+                time.sleep(0.005)
+            yield process, time.perf_counter() - start
+        finally:
+            family = [process, *process.children(recursive=True)]
+            for each in family:
+                with suppress(psutil.NoSuchProcess):
+                    each.kill()
+            process.wait()
+
+
+def environment_of(peer: str, *packages: str) -> Path:
+    """The `bin` of a peer's own environment, since its pins clash with ours."""
+    folder = Path(".tools", "peers", peer).resolve()
+    uv = shutil.which("uv") or ".tools/bin/uv"
+    subprocess.run([uv, "venv", "--quiet", "--allow-existing", folder], check=True)
+    install = [uv, "pip", "install", "--quiet", "--compile-bytecode", "--python", folder]
+    subprocess.run([*install, peer, *packages], check=True)
+    return folder / "bin"
+
+
+def _answers(client: httpx.Client, url: str, body: object) -> bool:
+    try:
+        return client.post(url, json=body).is_success
+    except httpx.TransportError:
+        return False
+
+
+def _on(core: int, command: Sequence[object]) -> list[str]:
+    return ["taskset", "--cpu-list", str(core), *map(str, command)]
+
+
+def post_file(url: str, file: Path) -> dict:
+    """Sent by `curl`, which takes little of the processor that the server needs."""
+    command = ["curl", "-sS", "--fail-with-body", "--noproxy", "*", "-F", f"file=@{file}", url]
+    return json.loads(
+        subprocess.check_output([*command, "-H", f"Authorization: Bearer {ADMIN_KEY}"])
+    )

@@ -1,0 +1,1 @@
+"""Models that leave, and models that arrive."""

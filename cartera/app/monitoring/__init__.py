@@ -1,0 +1,1 @@
+"""Whether a live model still works."""
