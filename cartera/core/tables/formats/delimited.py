@@ -20,8 +20,8 @@ from cartera.core.tables.formats.dialect import (
     LONGEST_ROW,
     Record,
     delimited,
+    first_records,
     last_records,
-    records,
 )
 from cartera.core.tables.grid import Cells, Grid, marks_in
 from cartera.core.tables.layout.body import tidy_grid
@@ -40,7 +40,7 @@ def read_delimited(data: bytes, options: ReadOptions, known: Collection[str]) ->
     limits.require_shape(
         0, max(re.sub(rb'"[^"]*"', b"", x).count(delimiter.encode()) for x in first)
     )
-    head = records(data, 0, delimiter)
+    head = first_records(data, delimiter)
     header = find_header([record.cells for record in head], options, known)
     start = head[header.data].start if header.data < len(head) else len(data)
     header, width = _fitted(header, head[header.data :], data)

@@ -9,13 +9,13 @@ from cartera.core.tables import limits
 from cartera.core.tables.formats.archives import open_zip, unpack_gzip, unpack_member
 from cartera.core.tables.formats.columnar import read_parquet
 from cartera.core.tables.formats.delimited import read_delimited
+from cartera.core.tables.formats.extents import require_sheets_within_limits
 from cartera.core.tables.formats.records import is_json, read_json
 from cartera.core.tables.formats.statistical import is_statistical, read_statistical
 from cartera.core.tables.formats.text import as_utf8
 from cartera.core.tables.formats.workbooks import (
     is_workbook,
     read_workbook,
-    require_sheets_within_limits,
 )
 from cartera.core.tables.grid import Grid
 from cartera.core.tables.options import ReadOptions

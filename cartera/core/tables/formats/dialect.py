@@ -4,6 +4,7 @@ import csv
 import io
 import re
 from dataclasses import dataclass
+from itertools import islice
 
 import clevercsv
 
@@ -11,7 +12,7 @@ from cartera.core.tables import limits
 from cartera.core.tables.layout.rows import ROWS_SEEN
 from cartera.core.values import NumberStyle, parse_number, unit_in
 
-DELIMITERS = (",", ";", "\t", "|", " ")
+DELIMITERS = (",", ";", "\t", "|")
 #: No row is longer than this.
 LONGEST_ROW = 1 << 22
 
@@ -47,48 +48,58 @@ def delimited(data: bytes, delimiter: str | None) -> tuple[bytes, str]:
 
 
 def _sniff(data: bytes) -> str:
+    """The delimiter. The sniffer chooses among those that most of the first lines have."""
+    lines = _first_lines(data)
+    bare = [re.sub(r'"[^"]*"', "_", line) for line in lines]
+    common = [mark for mark in DELIMITERS if sum(mark in line for line in bare) > len(lines) / 2]
+    if not common:
+        # Under a long title, the table may be the lesser part.
+        common = [m for m in DELIMITERS if sum(m in line for line in bare) > 1 and m in bare[-1]]
+    # Spaces are in every title and label, so they count only where nothing else fits.
+    if _is_spaced(bare) and (not common or _commas_are_in_numbers(bare, common)):
+        return " "
+    if not common or _is_one_column_of_numbers(lines):
+        return "\t"
+    if len(common) == 1:
+        return common[0]
+    sample = "\n".join(line[:_SNIFFED_BYTES] for line in lines)
+    dialect = clevercsv.Sniffer().sniff(sample, delimiters=common)
+    return str(dialect.delimiter) if dialect and dialect.delimiter in common else common[-1]
+
+
+def _first_lines(data: bytes) -> list[str]:
     text = data[:LONGEST_ROW].decode(errors="ignore")
     lines = [line for line in re.split(r"\r\n?|\n", text, maxsplit=60)[:60] if line.strip()]
     while len(lines) > 3 and sum(map(len, lines)) > _SNIFFED_BYTES:
         lines.pop()
-    sample = "\n".join(line[:_SNIFFED_BYTES] for line in lines)
-    # Spaces are in every title and label, so they count only where nothing else is on most lines.
-    common = [d for d in DELIMITERS[:-1] if sum(d in line for line in lines) > len(lines) / 2]
-    if len(common) > 1:
-        dialect = clevercsv.Sniffer().sniff(sample, delimiters=common)
-        return dialect.delimiter if dialect and dialect.delimiter in common else common[-1]
-    if common and not _is_one_column_of_numbers(lines):
-        return common[0]
-    if common:
-        return "\t"
-    present = [
-        d for d in DELIMITERS[:-1] if lines and d in lines[-1] and any(d in x for x in lines[:-1])
-    ]
-    return present[-1] if present else " " if _is_spaced(lines) else "\t"
+    return lines
+
+
+def _commas_are_in_numbers(lines: list[str], common: list[str]) -> bool:
+    """Whether spaces cut every line alike, from a first line that has none of the other marks."""
+    is_even = len({len(line.split()) for line in lines}) == 1
+    return is_even and not any(mark in lines[0] for mark in common)
 
 
 def _is_one_column_of_numbers(lines: list[str]) -> bool:
     """Whether the commas under a lone name are inside numbers."""
-    return "," not in lines[0] and all(
+    return not any(mark in lines[0] for mark in DELIMITERS) and all(
         any(parse_number(line, NumberStyle(mark, unit_in(line))) is not None for mark in (".", ","))
         for line in lines[1:]
     )
 
 
 def _is_spaced(lines: list[str]) -> bool:
-    widths = [len(re.findall(r'"[^"]*"|\S+', line)) for line in lines]
+    widths = [len(line.split()) for line in lines]
     usual = max(widths, key=widths.count, default=0)
     return usual > 1 and widths.count(usual) > len(widths) / 2 and (usual > 2 or widths[0] > 1)
 
 
-def records(data: bytes, start: int, delimiter: str, most: int = ROWS_SEEN) -> list[Record]:
-    """Up to `most` rows, from the byte `start`."""
-    lines = [
-        found[0] for found, _ in zip(_LINE.finditer(data, start), range(2 * most), strict=False)
-    ]
+def first_records(data: bytes, delimiter: str) -> list[Record]:
+    lines = [line[0] for line in islice(_LINE.finditer(data), 2 * ROWS_SEEN)]
     reader = csv.reader((line.decode(errors="replace") for line in lines), delimiter=delimiter)
-    found, line = [], 0
-    for cells, _ in zip(reader, range(most), strict=False):
+    found, line, start = [], 0, 0
+    for cells in islice(reader, ROWS_SEEN):
         end = start + sum(map(len, lines[line : reader.line_num]))
         found.append(Record(cells, start, end))
         start, line = end, reader.line_num

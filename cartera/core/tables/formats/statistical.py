@@ -8,11 +8,12 @@ from typing import Any
 import numpy as np
 import pyreadstat
 
-from cartera.core.errors import listed
+from cartera.core.errors import InvalidInput, listed
 from cartera.core.tables import limits
 from cartera.core.tables.formats.damage import reading
 from cartera.core.tables.grid import Cells, Grid, cells_from_objects
 
+_TRANSPORT_RECORD = 80
 _FORMATS: list[tuple[bytes, str, Callable[..., Any]]] = [
     (rb"\$FL[23]", "SPSS", pyreadstat.read_sav),
     (rb"<stata_dta>|[\x68-\x73][\x01\x02]\x01", "Stata", pyreadstat.read_dta),
@@ -28,6 +29,9 @@ def is_statistical(data: bytes) -> bool:
 def read_statistical(data: bytes, encoding: str | None) -> Grid:
     """The columns of such a file, whose declared missing values the library makes blank."""
     package, read = next((name, read) for start, name, read in _FORMATS if re.match(start, data))
+    if read is pyreadstat.read_xport and len(data) % _TRANSPORT_RECORD:
+        # The format does not state its number of rows, so the library would not notice.
+        raise InvalidInput("The SAS transport file is cut off.", "file")
     with reading(f"{package} file"):
         _, about = read(
             io.BytesIO(data), metadataonly=True, output_format="dict", encoding=encoding

@@ -16,12 +16,18 @@ _CONVINCING = 0.2
 
 _ACCENTED = re.compile(rb"[\x80-\xff][A-Za-z \x80-\xff]*")
 _WORD_SO_FAR = re.compile(rb"[A-Za-z]*\Z")
-_CONTROL = re.compile(rb"[\x00-\x08\x0e-\x19]")
+_CONTROL = re.compile(r"[\x00-\x08\x0e-\x19]")
 
 
 def as_utf8(data: bytes, encoding: str | None) -> tuple[bytes, list[str]]:
     """The text without a byte-order mark, and a note if its code page was a guess."""
     chosen, notes = codecs.lookup(encoding or _detect(data)).name, []
+    if _CONTROL.search(data[:4096].decode(chosen, errors="ignore")):
+        raise InvalidInput(
+            "The file is not a table in a known format: delimited text, a workbook, Parquet, "
+            "JSON, SPSS, Stata or SAS.",
+            "file",
+        )
     if chosen in ("utf-8", _WESTERN) and data.isascii():
         chosen = "utf-8"
     else:
@@ -33,12 +39,6 @@ def as_utf8(data: bytes, encoding: str | None) -> tuple[bytes, list[str]]:
                 f'Line {line} is not {chosen} text. Name the right one in the option "encoding".'
             )
             raise InvalidInput(message, "options.encoding") from None
-    if _CONTROL.search(data, 0, 4096):
-        raise InvalidInput(
-            "The file is not a table in a known format: delimited text, a workbook, Parquet, "
-            "JSON, SPSS, Stata or SAS.",
-            "file",
-        )
     if encoding is None and not chosen.startswith("utf"):
         word = quoted(_accented(data, 1).decode(errors="ignore"))
         notes.append(f'The text is read as {chosen}. If {word} is misspelled, set "encoding".')

@@ -1,17 +1,16 @@
 """Excel and OpenDocument workbooks."""
 
 import io
-import re
 import zipfile
 from collections.abc import Collection, Sequence
 from typing import Any
 
 from python_calamine import CalamineWorkbook, PasswordError, SheetTypeEnum, SheetVisibleEnum
 
-from cartera.core.errors import InvalidInput, TooLarge, listed, quoted
+from cartera.core.errors import InvalidInput, listed, quoted
 from cartera.core.tables import limits
-from cartera.core.tables.formats.archives import BLOCK
 from cartera.core.tables.formats.damage import reading
+from cartera.core.tables.formats.extents import require_area
 from cartera.core.tables.grid import Grid, cells_from_objects, written
 from cartera.core.tables.layout.body import tidy_grid
 from cartera.core.tables.layout.footer import find_footer
@@ -21,36 +20,10 @@ from cartera.core.tables.options import ReadOptions
 from cartera.core.values import Labels
 
 _PARTS = {"xl/workbook.xml", "xl/workbook.bin", "content.xml"}
-_CELL = re.compile(rb"""c\s(?:[^<>]*?\s)?r=["']([A-Z]+)([0-9]+)["'][^<>]*(?<!/)>""")
 
 
 def is_workbook(archive: zipfile.ZipFile) -> bool:
     return not _PARTS.isdisjoint(archive.namelist())
-
-
-def require_sheets_within_limits(archive: zipfile.ZipFile) -> None:
-    """A sheet is loaded as a full rectangle, so one cell in a far corner could take all memory.
-
-    Reading each part to its end also shows that it is no larger than it claims.
-    """
-    for part in archive.infolist():
-        rows, widest, rest = 0, b"", b""
-        with reading("workbook"), archive.open(part) as content:
-            while block := content.read(BLOCK):
-                if "worksheets/" in part.filename and (cells := _CELL.findall(rest + block)):
-                    letters, numbers = map(set, zip(*cells, strict=True))
-                    widest = max(widest, *letters, key=lambda name: (len(name), name))
-                    rows = max(rows, *map(int, numbers))
-                rest = block[-200:]
-        _require_area(rows, sum(26**at * (code - 64) for at, code in enumerate(widest[::-1])))
-
-
-def _require_area(rows: int, columns: int) -> None:
-    if rows * columns > limits.MOST_SHEET_CELLS:
-        raise TooLarge(
-            f"A sheet spans {rows:,} rows and {columns:,} columns; the limit is "
-            f"{limits.MOST_SHEET_CELLS:,} cells. Remove stray cells, or save it as CSV."
-        )
 
 
 def read_workbook(data: bytes, options: ReadOptions, known: Collection[str]) -> Grid:
@@ -63,7 +36,7 @@ def read_workbook(data: bytes, options: ReadOptions, known: Collection[str]) -> 
         sheet = workbook.get_sheet_by_name(name, load_merged_cells=False)
         last_row, last_column = sheet.end or (0, 0)
         limits.require_shape(last_row, last_column + 1)
-        _require_area(last_row + 1, last_column + 1)
+        require_area(last_row + 1, last_column + 1)
         rows = sheet.to_python(skip_empty_area=False, empty_as_none=True)
     header = find_header(_as_text(rows[:ROWS_SEEN]), options, known)
     body = rows[header.data :]

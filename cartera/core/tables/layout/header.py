@@ -101,7 +101,12 @@ def _is_data(row: Row, below: Sequence[Row], typed: list[int]) -> bool:
 def _is_second_header(row: Row, below: Sequence[Row], typed: list[int]) -> bool:
     words = [at for at in typed if kind_of(cell_in(row, at)) == "word"]
     slips = any(sum(map(str.isdigit, row[at])) > len(row[at]) / 2 for at in words)
-    return len(words) >= 2 and not slips and not has_value(row) and not _recurring(row, below)
+    return (
+        (len(words) >= 2 or any(_is_unit(row[at].strip()) for at in words))
+        and not slips
+        and not has_value(row)
+        and not _recurring(row, below)
+    )
 
 
 def _two_headers(rows: Sequence[Row], upper: int, lower: int) -> Header:
@@ -129,6 +134,9 @@ def _header_at(rows: Sequence[Row], at: int | None, data: int) -> Header:
     notes = [f"Skipped above the table: {'; '.join(title[:5])}."] if title else []
     if at is None:
         return Header(None, (), data, notes)
+    if data < len(rows) and re.fullmatch(r"[-=+ ]+", "".join(filled(rows[data]))):
+        notes.append(f"Skipped under the header: {shown(rows[data])}.")
+        data += 1
     names = rows[at]
     if (
         at

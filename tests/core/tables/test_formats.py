@@ -1,0 +1,102 @@
+import gzip
+import random
+
+import pyreadstat
+import pytest
+
+from cartera.core.errors import CarteraError, InvalidInput
+from tests.core.tables.writers import FORMATS, statistical, values_of, xlsx, zipped
+
+
+def test_an_accent_far_down_the_file_decides_the_encoding(read):
+    table = read(("n,town\n" + "1,Cali\n" * 50_000 + "2,Peñón\n").encode("cp1252"))
+    assert table.column("town").coded()[0] == ("Cali", "Peñón")
+    assert '"Peñón"' in table.notes[0]
+
+
+def test_the_encoding_can_be_named(read):
+    content = "miasto,n\nŁódź,1\n".encode("cp1250")
+    assert values_of(read(content, encoding="cp1250"))["miasto"] == ["Łódź"]
+    with pytest.raises(InvalidInput, match="Line 2 is not utf-8"):
+        read(content, encoding="utf-8")
+    with pytest.raises(InvalidInput, match="No encoding"):
+        read(content, encoding="zip")
+
+
+def test_a_cut_off_gzip_says_so(read):
+    with pytest.raises(InvalidInput, match=r"gzip.*cut off"):
+        read(gzip.compress(b"a,b\n" + b"1,2\n" * 1000)[:-9])
+
+
+def test_an_archive_of_several_tables_needs_a_choice(read):
+    content = zipped(**{"a.csv": "a\n1", "b.csv": "b\n2", "README.txt": "", "__MACOSX/._a": ""})
+    with pytest.raises(InvalidInput, match=r'"a.csv", "b.csv".*"member"'):
+        read(content)
+    assert values_of(read(content, member="b.csv")) == {"b": [2]}
+
+
+def test_a_cover_sheet_is_passed_over(read):
+    content = xlsx(Cover=[["Loans"]], Data=[["a", "b"], *[[1, 2]] * 9], Codes=[["c"], [3]])
+    assert read(content).names == ["a", "b"]
+    assert '"Data" is read' in read(content).notes[0]
+    assert read(content, sheet="codes").names == read(content, sheet=3).names == ["c"]
+    with pytest.raises(InvalidInput, match='"Cover", "Data", "Codes"'):
+        read(content, sheet="Loans")
+
+
+def test_json_may_be_wrapped_nested_and_uneven(read):
+    text = '{"count": 2, "data": [{"a": 1, "home": {"town": "Cali"}}, {"a": NaN, "b": true}]}'
+    assert values_of(read(text)) == {
+        "a": [1, None],
+        "home.town": ["Cali", None],
+        "b": [None, "true"],
+    }
+
+
+@pytest.mark.parametrize("write", [pyreadstat.write_sav, pyreadstat.write_dta])
+def test_value_labels_are_used_where_every_value_has_one(read, write):
+    labels = {"home": {1: "own", 2: "rent"}, "age": {99: "refused"}}
+    content = statistical(
+        write, {"home": [1, 2, 1], "age": [30, 99, 41]}, variable_value_labels=labels
+    )
+    assert values_of(read(content)) == {"home": ["own", "rent", "own"], "age": [30, 99, 41]}
+    assert values_of(read(content, types={"home": "number"}))["home"] == [1, 2, 1]
+
+
+def test_declared_missing_values_are_blank(read):
+    content = statistical(pyreadstat.write_sav, {"age": [30, 99]}, missing_ranges={"age": [99]})
+    assert values_of(read(content)) == {"age": [30, None]}
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        (b"%PDF-1.7\n", "a PDF"),
+        (b"<html><table>", "a web page"),
+        (b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR\0\0", "known format"),
+        (b'[{"a": 1, "a": 2}]', 'named "a"'),
+        (b'{"a": [1, 2]}', "array of objects"),
+        (b'{"a": 1}\n{"a": \n', "Line 2"),
+        (b"[]", "no rows"),
+    ],
+)
+def test_what_is_no_table_is_refused(read, content, cause):
+    with pytest.raises(InvalidInput, match=cause):
+        read(content)
+
+
+@pytest.mark.parametrize("format", ["text", "json", "jsonl", "gzip", "zip", "xlsx", "parquet"])
+def test_damage_never_surfaces_as_a_librarys_error(read, format):
+    book = {"a": [1.5, 2.0, None], "b": ["x", "y, z", "ñ"]}
+    text = 'T\n\na,b,c\n1.5,"x, y",2020-01-25\n,ñ,\n2,z,2020-02-01\nTotal,3,\n'.encode()
+    original = text if format == "text" else FORMATS[format](book)
+    rng, refused = random.Random(format), 0
+    for _ in range(400 if format == "text" else 60):
+        content = bytearray(original)
+        for _ in range(rng.randint(1, 4)):
+            content[rng.randrange(len(content))] = rng.choice(b'",;\n\r\t 0\0\xff{[')
+        try:
+            assert read(bytes(content)).rows > 0
+        except CarteraError:
+            refused += 1
+    assert refused > 0

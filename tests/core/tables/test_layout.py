@@ -1,0 +1,129 @@
+import csv
+import io
+
+import pytest
+
+from cartera.core.errors import InvalidInput
+from tests.core.tables.writers import values_of, xlsx
+
+HEADER = "income,age,home,status\n"
+BODY = "1200.5,30,rent,good\n900,41,own,bad\n3100,52,rent,good\n700,23,own,good\n"
+BOOK = {
+    "income": [1200.5, 900, 3100, 700],
+    "age": [30, 41, 52, 23],
+    "home": ["rent", "own", "rent", "own"],
+    "status": ["good", "bad", "good", "good"],
+}
+LAYOUTS = {
+    "title": ("Loans of March\n\n" + HEADER + BODY, "Loans of March"),
+    "padded title": ("Loans,,,\n,,,\n" + HEADER + BODY, "Loans"),
+    "facts above": ("Branch:,12\nPrinted:,2020-01-25,by Ana\n\n" + HEADER + BODY, "Branch:"),
+    "two headers": ("X1,X2,X3,Y\n" + HEADER + BODY, "X1"),
+    "groups": ("Applicant,,Loan,\n" + HEADER + BODY, "Applicant"),
+    "units": (HEADER + "(EUR),(years),,\n" + BODY, "(EUR)"),
+    "dashes": (HEADER + "-,-,-,-\n" + BODY, '"-"'),
+    "total": (HEADER + BODY + "Total,146,,\n", "Total"),
+    "footers": (HEADER + BODY + "\nSource: the ledger\nChecked,Ana\n", "Source"),
+    "row count": (HEADER + BODY + "(4 rows)\n", "4 rows"),
+    "empty rows": (HEADER + BODY.replace("900", "\n,,,\n900"), "Empty rows"),
+    "repeated header": (HEADER + BODY.replace("3100", HEADER + "3100"), "repeat"),
+    "empty columns": ("," + (HEADER + BODY).replace("\n", ",\n,"), "Empty columns"),
+}
+
+
+@pytest.mark.parametrize("as_workbook", [False, True])
+@pytest.mark.parametrize("layout", LAYOUTS)
+def test_what_surrounds_the_data_is_skipped_and_noted(read, layout, as_workbook):
+    text, noted = LAYOUTS[layout]
+    table = read(xlsx(loans=csv.reader(io.StringIO(text))) if as_workbook else text)
+    assert values_of(table) == BOOK
+    assert any(noted in note for note in table.notes)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "sep=;\n" + (HEADER + BODY).replace(",", ";"),
+        HEADER + BODY.replace("\n", ",\n"),
+        (HEADER + BODY).replace(",", ", ").replace("rent", '"rent"'),
+        "  " + (HEADER + BODY).replace(",", "   ").replace("\n", " \n "),
+    ],
+)
+def test_padding_is_no_part_of_a_cell(read, text):
+    assert values_of(read(text)) == BOOK
+
+
+@pytest.mark.parametrize("row", [",,rent,", "5,,,", "NA,NA,boat,unknown", ",,house of parents,"])
+def test_a_thin_row_at_either_end_is_still_data(read, row):
+    assert read(f"{HEADER}{row}\n{BODY}").rows == read(f"{HEADER}{BODY}{row}\n").rows == 5
+
+
+def test_a_label_that_reads_like_a_footer_is_still_data(read):
+    assert read("cover,amount\nTotal,1\nPartial,2\nTotal,3\n").rows == 3
+    assert read("cover,amount\nNone,1\nPartial,2\nTotal,3\n", footer=0).rows == 3
+
+
+def test_a_file_without_a_header(read):
+    table = read(BODY)
+    assert list(values_of(table).values()) == list(BOOK.values())
+    assert table.names == ["column_1", "column_2", "column_3", "column_4"]
+
+
+@pytest.mark.parametrize("names", ["region,2019,2020", "0,1,2", "home,job,status"])
+def test_a_header_may_be_of_the_same_kind_as_its_data(read, names):
+    body = "own,clerk,good\nrent,clerk,bad\n" if "job" in names else "7,15,3\n9,2,40\n"
+    assert read(f"{names}\n{body}").names == names.split(",")
+
+
+def test_options_say_where_the_data_is(read):
+    assert (
+        values_of(read("a,b,c,d\n1,2,3,4\n" + HEADER + BODY + "1,2,3,4", header=3, footer=1))
+        == BOOK
+    )
+    assert read("a,b\nc,d\n", header=False).rows == 2
+    assert read(BODY, header=True).rows == 3
+    assert read("a:b\n1:2\n", delimiter=":").names == ["a", "b"]
+
+
+def test_groups_tell_repeated_names_apart(read):
+    table = read(",Applicant,,Guarantor,\nloan,income,age,income,age\n1,2,3,4,5\n6,7,8,9,1\n")
+    assert table.names[:3] == ["loan", "Applicant income", "Applicant age"]
+
+
+@pytest.mark.parametrize("text", [",x,y\n0,5,a\n1,6,b\n", '"x" "y"\n"1" 5 "a"\n"2" 6 "b"\n'])
+def test_an_unnamed_index_is_an_id(read, text):
+    assert [(c.name, c.type) for c in read(text).columns][:2] == [("index", "id"), ("x", "number")]
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [("x\n1,5\n2,25\n", [1.5, 2.25]), ("x\nAna Paz\nLuis Gil\n", ["Ana Paz", "Luis Gil"])],
+)
+def test_a_single_column_is_not_cut_in_two(read, text, expected):
+    assert values_of(read(text)) == {"x": expected}
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("income,age, income\n1,2,3\n", 'named "income"'),
+        (HEADER + BODY + "1,200,30,rent,good\n" + BODY, "Line 6 has 5 cells"),
+        (HEADER + "1,200,30,rent,\n" + BODY, "Line 2 has 5 cells"),
+        (HEADER + "1,5,30,own,bad\n2,5,31,own,bad\n", "Line 2 has 5"),
+        (HEADER + '1,2,"two\nlines",bad\n\n' + BODY + "1,2,3,4,5\n", "Line 9 has 5 cells"),
+        (HEADER + BODY + "1200,3", "Line 6 has 2 cells"),
+        (HEADER + '1,2,rent,"good\n' + BODY, "Line 2 has a quote"),
+        (HEADER + '1,2,"rent,good\n' + BODY + '1,2,"own",bad\n', "Line 2 has a quote"),
+        (HEADER + BODY + '1,2,rent,"go', "Line 6 has a quote"),
+        (HEADER, "no rows"),
+        ("\n \n", "empty"),
+        ("", "empty"),
+    ],
+)
+def test_a_broken_table_is_refused_with_its_cause(read, text, cause):
+    with pytest.raises(InvalidInput, match=cause):
+        read(text)
+
+
+def test_short_rows_are_padded_only_on_request(read):
+    assert values_of(read("a,b,c\n1,2,3\n4,5\n", pad_short_rows=True))["c"] == [3, None]
