@@ -13,7 +13,7 @@ from tests.support.books import loan_book
 from tests.support.public import BOOKS, public_file, public_table
 from tests.support.r import run_r
 
-# R reports errors from the weights of its last step but one, so it is started again from its answer.
+# R reports errors from the weights of its last step but one, so it is restarted from its answer.
 GLM = """
 fit <- function(d, w = rep(1, nrow(d))) {
     control <- glm.control(epsilon = 1e-14)
@@ -34,9 +34,15 @@ d <- na.omit(read.csv(input$file, stringsAsFactors = TRUE, na.strings = ""))
 d$y <- as.numeric(d[[input$target]] == input$bad); d[[input$target]] <- NULL
 m <- fit(d)
 """
-ROW_MEASURES = (
-    "pd leverage cook pearson deviance_residual standardised_pearson standardised_deviance".split()
-)
+ROW_MEASURES = [
+    "pd",
+    "leverage",
+    "cook",
+    "pearson",
+    "deviance_residual",
+    "standardised_pearson",
+    "standardised_deviance",
+]
 
 
 def in_r(name, script):

@@ -39,7 +39,8 @@ def reference_fit(book, fields):
 def test_stepwise_by_aic_takes_rs_steps(name, fields, aic):
     book = BOOKS[name]
     r = run_r(
-        """d <- read.csv(input$file, stringsAsFactors = TRUE); names <- names(read.csv(input$file, check.names = FALSE))
+        """d <- read.csv(input$file, stringsAsFactors = TRUE)
+        names <- names(read.csv(input$file, check.names = FALSE))
         empty <- glm(reformulate("1", input$target), binomial, d)
         s <- step(empty, reformulate(setdiff(names(d), input$target)), trace = 0)$anova
         list(aic = s$AIC, field = names[match(substring(s$Step[-1], 3), names(d))])""",

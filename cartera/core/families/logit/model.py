@@ -196,7 +196,7 @@ def _column(values: Sequence[float]) -> Floats:
 
 
 def _nth_codes(numbers: Sequence[Effect], n: int) -> tuple[Floats, Floats]:
-    """Each number's `n`th special code and its effect; NaN, which equals nothing, if it has none."""
+    """Each number's `n`th special code and its effect; NaN, which equals nothing, if none."""
     pairs = [list(e.values.items())[n] if n < len(e.values) else (np.nan, 0.0) for e in numbers]
     return _column([code for code, _ in pairs]), _column([effect for _, effect in pairs])
 

@@ -45,7 +45,7 @@ class Columns:
     #: (dense terms, rows) the first is all ones.
     numbers: Floats
     #: (fields with indicators, rows) the term that is 1; the field's number, for a plain amount.
-    cells: Ints
+    cells: kernels.Indices
     mapper: Mapper = map
 
     @cached_property

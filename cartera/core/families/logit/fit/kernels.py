@@ -11,8 +11,12 @@ None calls BLAS, whose sums depend on its threads. Those that read a design matr
 
 import numpy as np
 from numba import njit
+from numpy.typing import NDArray
 
 from cartera.core.arrays import Floats, Ints
+
+#: Unsigned, which spares each look-up the check for a negative index.
+Indices = NDArray[np.uint32]
 
 #: Rows worked on together, so that they stay in the processor's cache.
 BLOCK = 504
@@ -48,9 +52,9 @@ def _multiply(out: Floats, a: Floats, b: Floats, count: int) -> None:
 def products(
     numbers: Floats,
     dense: Ints,
-    cells: Ints,
+    cells: Indices,
     sparse: Ints,
-    place: Ints,
+    place: Indices,
     coefficients: Floats,
     out: Floats,
     first: int,
@@ -92,9 +96,9 @@ def _add_gram(block: Floats, count: int, gram: Floats) -> None:
 def moments(
     numbers: Floats,
     dense: Ints,
-    cells: Ints,
+    cells: Indices,
     sparse: Ints,
-    place: Ints,
+    place: Indices,
     weights: Floats,
     residuals: Floats,
     half: Floats,

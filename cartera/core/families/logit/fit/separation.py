@@ -32,7 +32,7 @@ def pure_groups(field: Field, sample: Sample) -> Iterator[PureGroup]:
         return PureGroup(at, condition, np.flatnonzero(rows))
 
     if field.cells is not None and not field.shrunk:
-        for cell in np.flatnonzero(~field.loans.all(axis=1)):
+        for cell in np.flatnonzero(~field.loans.all(axis=1)).tolist():
             term = field.terms[cell]
             plain = {"number": "an amount", "blank": "blank"}.get(term.kind)
             yield group(plain or quoted(term.level(sample.features)), field.cells == cell)

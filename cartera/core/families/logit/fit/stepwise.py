@@ -138,7 +138,7 @@ class _Search:
                 yield Move(field, field in fields, fields, self.positions_of(fields))
 
     def _cost(self, state: State, move: Move, deviance: float) -> Cost:
-        """How good a move is, if it leads to this deviance. It never falls as the deviance rises."""
+        """The cost of a move that leads to this deviance. It never falls as the deviance rises."""
         rise, added = deviance - state.deviance, len(move.positions) - len(state.positions)
         priced = rise + self._price * added
         if self._params.criterion != "lr":

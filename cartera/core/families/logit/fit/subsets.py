@@ -1,8 +1,8 @@
 """Best subsets of whole fields, by branch and bound.
 
 As in Hosmer, Jovanovic and Lemeshow (1989), the search is least squares on the full model's last
-Newton step: leaving fields out costs their joint Wald statistic W, and Mallows' Cp is W + 2q - p for
-q of the p terms. The best few subsets are then fitted exactly.
+Newton step: leaving fields out costs their joint Wald statistic W, and Mallows' Cp is W + 2q - p
+for q of the p terms. The best few subsets are then fitted exactly.
 """
 
 from bisect import insort

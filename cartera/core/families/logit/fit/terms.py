@@ -56,14 +56,15 @@ def columns_of(fields: Sequence[Field], sample: Sample, mapper: Mapper = map) ->
     terms, source, centre, scale = [Term("intercept")], [0], [0.0], [1.0]
     numbers = np.empty((1 + sum(f.amounts is not None for f in fields), len(sample)))
     cells = np.empty((sum(f.cells is not None for f in fields), len(sample)), dtype=np.uint32)
-    numbers[0], fills, filled = 1, [], 0
+    fills: list[tuple[Floats, float, float, Floats]] = []
+    numbers[0], filled = 1, 0
     for field in fields:
         for term in field.terms:
             feature, is_number = sample.features[term.feature], term.kind == "number"
             source.append(len(fills) + 1 if is_number else filled)
             centre.append(feature.typical if is_number else 0.0)
             scale.append(_scale(feature) if is_number else 1.0)
-            if is_number:
+            if is_number and field.amounts is not None:
                 fills.append((field.amounts, centre[-1], scale[-1], numbers[source[-1]]))
         if field.cells is not None:
             cells[filled] = field.cells + len(terms)
@@ -136,7 +137,7 @@ def _tally(offered: Sequence[Term], cells: Ints, sample: Sample) -> tuple[list[T
     """The terms that apply to some row, the rows' positions among them, and their loans."""
     outcomes = 2 * cells + sample.y.astype(np.intp)
     loans = np.bincount(outcomes, sample.weights, 2 * len(offered)).reshape(-1, 2)
-    present = loans.any(axis=1)
+    present = loans.sum(axis=1) > 0
     terms = [term for term, found in zip(offered, present, strict=True) if found]
     if not present[: len(terms)].all():
         cells = (np.cumsum(present) - 1)[cells]
