@@ -1,15 +1,17 @@
 """Several models on one split: which is best, and whether a simpler one would do."""
 
 import math
-from collections.abc import Iterator, Mapping
+import time
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import cached_property
+from statistics import fmean
 
 import numpy as np
 from scipy.special import ndtr
 
-from cartera.core.arrays import Bools, Json
+from cartera.core.arrays import Bools, Ints, Json
 from cartera.core.catalog import family_named
 from cartera.core.errors import InvalidInput, quoted
 from cartera.core.evaluation.curves import roc_points
@@ -24,7 +26,7 @@ from cartera.core.outcomes import define_outcome
 from cartera.core.preparation import Prepared, prepare
 from cartera.core.recipe import Recipe
 from cartera.core.sample import stratified_folds
-from cartera.core.study import Study
+from cartera.core.study import Predictions, Study
 from cartera.core.tables.table import Table
 from cartera.core.training import conclude, params_of
 from cartera.core.views import Chart, View
@@ -46,6 +48,8 @@ class Comparison:
 class _Entry:
     name: str
     study: Study
+    #: (rows,) the fold of each training row.
+    folds: Ints
     cross_validated: HeldOut
 
     @property
@@ -53,22 +57,31 @@ class _Entry:
         return self.study.trained.family.complexity
 
     @cached_property
-    def cv_ranking(self) -> Ranking:
-        sample = self.study.split.train
-        return Ranking.of(self.cross_validated.pd, sample.y, sample.weights)
+    def by_fold(self) -> list[Ranking]:
+        """Folds are ranked apart. Pooled, their PDs' small shifts would count against a tree."""
+        pd, sample = self.cross_validated.pd, self.study.split.train
+        folds = (self.folds == fold for fold in np.unique(self.folds))
+        return [Ranking.of(pd[rows], sample.y[rows], sample.weights[rows]) for rows in folds]
 
     @cached_property
-    def ranking(self) -> Ranking:
-        """On the test rows; without any, on the cross-validated ones."""
-        test = self.study.test
-        return Ranking.of(test.pd, test.y, test.weights) if test else self.cv_ranking
+    def judged(self) -> Predictions:
+        """The test rows; without any, the cross-validated ones."""
+        return self.study.test or replace(self.study.train, pd=self.cross_validated.pd)
+
+    @cached_property
+    def pooled(self) -> Ranking:
+        return Ranking.of(self.judged.pd, self.judged.y, self.judged.weights)
+
+    @property
+    def rankings(self) -> list[Ranking]:
+        return [self.pooled] if self.study.test else self.by_fold
 
     @cached_property
     def wrong(self) -> Bools:
-        """(rows,) the mistakes on those same rows."""
+        """(rows,) the mistakes among the judged rows."""
         test = self.study.test
         said = test.pd > cutoff_of(self.study) if test else self.cross_validated.verdicts
-        return np.asarray(said != self.ranking.y)
+        return np.asarray(said != self.judged.y)
 
 
 def compare(table: Table, contest: Contest, test: Table | None, run: Run) -> Comparison:
@@ -82,11 +95,16 @@ def compare(table: Table, contest: Contest, test: Table | None, run: Run) -> Com
     return Comparison(tuple(entry.study for entry in entries), tuple(recipes), _view(entries))
 
 
-def delong_p(one: Ranking, other: Ranking) -> float:
-    """DeLong's two-sided test that two AUCs on the same rows are equal."""
-    gap = abs(one.auc - other.auc)
-    std_error = math.sqrt(np.sum((one.auc_influence - other.auc_influence) ** 2))
+def delong_p(one: Sequence[Ranking], other: Sequence[Ranking]) -> float:
+    """DeLong's two-sided test that two models have the same mean AUC over the same sets of rows."""
+    gap = abs(_mean_auc(one) - _mean_auc(other))
+    differences = (a.auc_influence - b.auc_influence for a, b in zip(one, other, strict=True))
+    std_error = math.sqrt(sum(np.sum(each**2) for each in differences)) / len(one)
     return float(gap == 0) if std_error == 0 else float(2 * ndtr(-gap / std_error))
+
+
+def _mean_auc(rankings: Sequence[Ranking]) -> float:
+    return fmean(ranking.auc for ranking in rankings)
 
 
 def _prepare_each(
@@ -115,14 +133,18 @@ def _naming(candidate: str) -> Iterator[None]:
 
 def _enter(name: str, recipe: Recipe, prepared: Prepared, folds: int, run: Run) -> _Entry:
     sample, steps = prepared.split.train, stages(replace(run, seed=recipe.seed), [1, folds])
+    start = time.perf_counter()
     fitted = family_named(recipe.family).fit(sample, params_of(recipe), next(steps))
-    dealt = stratified_folds(sample.y, folds, recipe.seed)
-    held_out = cross_validate(recipe, sample, dealt, next(steps))
-    return _Entry(name, conclude(fitted, recipe, prepared), held_out)
+    study = conclude(fitted, recipe, prepared)
+    study.fit_seconds = time.perf_counter() - start
+    # An AUC needs both kinds of loan in every fold.
+    rarer = int(min(sample.y.sum(), (1 - sample.y).sum()))
+    dealt = stratified_folds(sample.y, max(min(folds, rarer), 2), recipe.seed)
+    return _Entry(name, study, dealt, cross_validate(recipe, sample, dealt, next(steps)))
 
 
 def _view(entries: list[_Entry]) -> View:
-    ranked = sorted(entries, key=lambda entry: (-entry.cv_ranking.auc, entry.complexity))
+    ranked = sorted(entries, key=lambda entry: (-_mean_auc(entry.by_fold), entry.complexity))
     best = ranked[0]
     rows = {entry.name: _row(entry, best) for entry in entries}
     as_good = [e for e in ranked if e.complexity < best.complexity and _holds_up(rows[e.name])]
@@ -136,7 +158,7 @@ def _view(entries: list[_Entry]) -> View:
         "verdict": _verdict(best, simpler, rows),
     }
     curves = {
-        entry.name: {"auc": entry.ranking.auc, "rows": roc_points(entry.ranking)}
+        entry.name: {"auc": _mean_auc(entry.rankings), "rows": roc_points(entry.pooled)}
         for entry in ranked[:MOST_CURVES]
     }
     picture = Chart([roc_panel(f"ROC curves, {judged_on.replace('_', '-')}", curves)])
@@ -149,7 +171,7 @@ def _row(entry: _Entry, best: _Entry) -> Json:
         "name": entry.name,
         "family": study.trained.family.name,
         "cutoff": cutoff,
-        "cv_auc": entry.cv_ranking.auc,
+        "cv_auc": _mean_auc(entry.by_fold),
         "train": binary_metrics(study.train, cutoff),
         "test": study.test and binary_metrics(study.test, cutoff),
     }
@@ -157,9 +179,9 @@ def _row(entry: _Entry, best: _Entry) -> Json:
         return row | {"auc_gap": None, "delong_p": None, "mcnemar_p": None}
     only_ours, only_theirs = entry.wrong & ~best.wrong, best.wrong & ~entry.wrong
     return row | {
-        "auc_gap": entry.ranking.auc - best.ranking.auc,
-        "delong_p": delong_p(entry.ranking, best.ranking),
-        "mcnemar_p": mcnemar_p(only_ours, only_theirs, best.ranking.weights),
+        "auc_gap": _mean_auc(entry.rankings) - _mean_auc(best.rankings),
+        "delong_p": delong_p(entry.rankings, best.rankings),
+        "mcnemar_p": mcnemar_p(only_ours, only_theirs, best.judged.weights),
     }
 
 
@@ -168,12 +190,13 @@ def _holds_up(row: Json) -> bool:
 
 
 def _verdict(best: _Entry, simpler: _Entry | None, rows: Mapping[str, Json]) -> str:
-    verdict = f"{quoted(best.name)} has the best cross-validated AUC, {best.cv_ranking.auc:.3f}."
+    cv_auc = rows[best.name]["cv_auc"]
+    verdict = f"{quoted(best.name)} has the best cross-validated AUC, {cv_auc:.3f}."
     if simpler is None:
         return verdict
     return (
         f"{verdict} {quoted(simpler.name)} is simpler and not significantly worse: "
-        f"{simpler.ranking.auc:.3f} against {best.ranking.auc:.3f} on the "
+        f"{_mean_auc(simpler.rankings):.3f} against {_mean_auc(best.rankings):.3f} on the "
         f"{'test' if best.study.test else 'same'} rows, p = {rows[simpler.name]['delong_p']:.2g}."
     )
 

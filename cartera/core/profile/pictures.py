@@ -1,11 +1,14 @@
 """The pictures of a profile."""
 
 import math
+import re
 
 from cartera.core.arrays import Json
 from cartera.core.views import Chart, Panel, Series
 
 MOST_BARS = 25
+#: An axis has room for two decimals of an edge, after any leading zeros. The table has them all.
+_LONG_DECIMALS = re.compile(r"(\.0*[1-9][0-9])[0-9]+")
 
 
 def overview(columns: list[Json], rows: int) -> Chart:
@@ -21,6 +24,8 @@ def overview(columns: list[Json], rows: int) -> Chart:
 def column_picture(column: Json) -> Chart:
     name, bins = column["name"], column["bins"] or []
     labels = [each["bin"] for each in bins]
+    if column["type"] == "number":
+        labels = [_LONG_DECIMALS.sub(r"\1", label) for label in labels]
 
     def by_bin(title: str, key: str, unit: str) -> Panel:
         values = [each.get(key, math.nan) for each in bins]

@@ -10,7 +10,7 @@ def render(view: View, format: Format) -> bytes:
     if format == "json":
         return to_json(view.data)
     if format != "svg":
-        return (as_csv(view) if format == "csv" else as_text(view)).encode()
+        return (as_csv(view) if format == "csv" else as_text(view) or "No rows.\n").encode()
     if view.picture is None:
         raise InvalidInput("This analysis has no picture.", "format")
     # Imported late: matplotlib takes longer to load than most answers take to make.

@@ -93,7 +93,7 @@ def test_delongs_paired_test_equals_procs():
         a=said.pd.tolist(),
         b=rival.tolist(),
     )
-    one, other = (Ranking.of(pd, said.y, said.weights) for pd in (said.pd, rival))
+    one, other = ([Ranking.of(pd, said.y, said.weights)] for pd in (said.pd, rival))
     assert delong_p(one, other) == pytest.approx(expected, rel=1e-9)
     assert delong_p(one, one) == 1
 
