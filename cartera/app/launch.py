@@ -1,4 +1,4 @@
-"""A server of one's own for a while: for the demo, and for tests and benchmarks."""
+"""`cartera serve` as a process of its own, for tests and benchmarks."""
 
 import os
 import socket

@@ -1,65 +1,79 @@
 """The demo does what an analyst would, over HTTP, against a server and data of its own."""
 
 import json
+import os
 import shlex
 import signal
+import time
 from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-import httpx
-
-from cartera.app.keys.admin_key import new_secret
-from cartera.app.launch import free_port, launch
+from cartera.app.cli.connection import errors_as_exits
+from cartera.app.cli.local import own_server
+from cartera.app.cli.output import progress_bar, say
+from cartera.app.launch import free_port
 from cartera.app.scoring.schemas import APPLICANT
+from cartera_client import Client
 
 LOANS = Path(__file__).with_name("loans.csv")
 
 
 def tour(port: int | None, keep_serving: bool) -> None:
-    chosen, key = free_port(port or 8000), new_secret()
-    if port and chosen != port:
-        raise SystemExit(f"Port {port} is in use.")
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     with TemporaryDirectory(prefix="cartera-demo-") as folder:
-        server = launch(chosen, {"CARTERA_DATA_DIR": folder, "CARTERA_ADMIN_KEY": key})
-        try:
-            with suppress(KeyboardInterrupt):
-                _show(f"http://127.0.0.1:{chosen}", key)
-                if keep_serving:
-                    _say("Serving until Ctrl-C. The demo's data is deleted then.")
-                    server.wait()
-        finally:
-            server.terminate()
-            server.wait()
+        _use_only(folder)
+        with own_server(jobs=True, port=port or free_port(8000)) as (url, key):
+            with errors_as_exits(), Client(url, key) as client:
+                _fit(client)
+                _score(client)
+                _invite(url, key, client.sign_in_link())
+            if keep_serving:
+                say("\nServing until Ctrl-C. The demo's data is deleted then.")
+                with suppress(KeyboardInterrupt):
+                    while True:
+                        time.sleep(3600)
 
 
-def _show(url: str, key: str) -> None:
-    with httpx.Client(
-        base_url=url,
-        headers={"Authorization": f"Bearer {key}"},
-        timeout=310,
-        trust_env=False,
-        event_hooks={"response": [lambda response: response.raise_for_status()]},
-    ) as api:
-        dataset = api.post("/datasets", files={"file": (LOANS.name, LOANS.read_bytes())}).json()
-        _say(f"Loaded {dataset['rows']:,} consumer loans: credit_data, from R's modeldata package.")
-        _say("Growing a tree. The first fit after an install also compiles the engine.")
-        fit = {"name": "demo", "dataset_id": dataset["id"], "target": "Status", "bad": "bad"}
-        fit |= {"protected": ["Age", "Marital"], "promote": True}
-        model = api.post("/models", params={"wait": 300}, json=fit).json()
-        _say(api.get(f"/models/{model['id']}/cptable", params={"format": "text"}).text.rstrip())
-        size, auc = model["summary"]["nsplit"], model["test"]["auc"]
-        _say(f"The tree with {size} splits is live. Its AUC on held-out loans is {auc:.3f}.")
-        request = {"applicant": APPLICANT}
-        _say(f"An applicant:\n{json.dumps(APPLICANT)}")
-        _say(f"The decision:\n{json.dumps(api.post('/score', json=request).json(), indent=2)}")
-    _say(
-        f"Score one yourself:\ncurl {url}/score -H 'Authorization: Bearer {key}'"
-        f" -H 'Content-Type: application/json' -d {shlex.quote(json.dumps(request))}"
+def _use_only(folder: str) -> None:
+    """Whatever database or storage the environment names, the demo must not touch it."""
+    for name in [name for name in os.environ if name.upper().startswith("CARTERA_")]:
+        del os.environ[name]
+    os.environ["CARTERA_DATA_DIR"] = folder
+
+
+def _fit(client: Client) -> None:
+    loans = client.upload(LOANS)
+    say(f"Loaded {loans['rows']:,} consumer loans: credit_data, from R's modeldata package.")
+    say("Growing a tree. The first fit after an install also compiles the engine.")
+    with progress_bar("Fitting") as progress:
+        tree = client.fit(
+            loans,
+            name="demo",
+            target="Status",
+            bad="bad",
+            protected=["Age", "Marital"],
+            # Grown no further than this, the tree has a table that fits on a screen.
+            params={"cp": 0.002, "rule": "min"},
+            progress=progress,
+        )
+    client.promote(tree)
+    say(f"\n{client.text(tree, 'cptable')}")
+    size, auc = tree["summary"]["nsplit"], tree["test"] and tree["test"]["auc"]
+    say(f"\nThe tree with {size} splits is live. Its AUC on held-out loans is {auc:.3f}.")
+
+
+def _score(client: Client) -> None:
+    say(f"\nAn applicant:\n{json.dumps(APPLICANT)}")
+    say(f"\nThe decision:\n{json.dumps(client.score(APPLICANT), indent=2)}")
+
+
+def _invite(url: str, key: str, sign_in_link: str) -> None:
+    body = shlex.quote(json.dumps({"model": "demo", "applicant": APPLICANT}))
+    say(
+        f"\nScore one yourself:\ncurl {url}/score -H 'Authorization: Bearer {key}'"
+        f" -H 'Content-Type: application/json' -d {body}"
     )
-    _say(f"The API's docs: {url}/docs")
-
-
-def _say(text: str) -> None:
-    print(f"\n{text}", flush=True)
+    say(f"\nFor the cartera command and the client:\nexport CARTERA_URL={url} CARTERA_KEY={key}")
+    say(f"\nThe API's docs: {url}/docs")
+    say(f"Sign in to the workbench (the link works once): {sign_in_link}")

@@ -1,0 +1,53 @@
+"""A command's client: for the server that was named, or else for the data folder."""
+
+import sys
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from typing import TYPE_CHECKING
+
+import typer
+
+from cartera.app.cli.output import Exit, fail
+
+if TYPE_CHECKING:
+    from cartera_client import Client
+
+
+@contextmanager
+def connected(context: typer.Context, jobs: bool = False) -> Iterator["Client"]:
+    """No server is ever looked for, so neither a key nor loans go to whoever has some port.
+
+    A command that starts `jobs` on the data folder needs a worker for them.
+    """
+    # httpx loads a command line of its own, which takes longer than it does, unless that is hidden.
+    sys.modules.setdefault("httpx._main", None)  # type: ignore[arg-type]
+    from cartera_client import Client
+
+    url, key = (context.find_root().params[name] for name in ("url", "key"))
+    with ExitStack() as stack:
+        if not url:
+            from cartera.app.cli.local import own_server
+
+            url, admin_key = stack.enter_context(own_server(jobs=jobs))
+            key = key or admin_key
+        with errors_as_exits(), Client(url, key) as client:
+            yield client
+
+
+@contextmanager
+def errors_as_exits() -> Iterator[None]:
+    from cartera_client import ApiError, CarteraError, Unavailable, Unreachable
+
+    try:
+        yield
+    except (Unreachable, Unavailable) as error:
+        fail(str(error), Exit.UNAVAILABLE)
+    except ApiError as error:
+        blocked = any(fault["field"] == "accept" for fault in error.errors)
+        fail(f"{error} Here, that is --accept CODE." if blocked else str(error))
+    except CarteraError as error:
+        fail(str(error))
+    except BrokenPipeError:
+        raise  # As in `cartera models | head`, which typer ends quietly.
+    except OSError as error:
+        fail(f"{error.filename}: {error.strerror}." if error.filename else f"{error}.")

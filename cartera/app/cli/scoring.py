@@ -1,0 +1,53 @@
+"""The command that scores a file."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from cartera.app.cli.connection import connected
+from cartera.app.cli.options import AsJson, Output, Reading, pairs
+from cartera.app.cli.output import Exit, deliver, fail, note, progress_bar, say_json
+
+if TYPE_CHECKING:
+    from cartera_client import Batch
+
+commands = typer.Typer()
+
+
+@commands.command()
+def score(
+    context: typer.Context,
+    file: Annotated[Path, typer.Argument(help="The applicants, one to a row.")],
+    model: Annotated[
+        str | None,
+        typer.Option(help="A name for its live version, or NAME@3 or an id for a trial."),
+    ] = None,
+    reference_column: Annotated[str | None, typer.Option(help="Your own id for a row.")] = None,
+    read: Reading = None,
+    output: Output = None,
+    as_json: AsJson = False,
+) -> None:
+    """Decide on a file of applicants, as CSV or Parquet."""
+    options = pairs(read)
+    with connected(context, jobs=True) as client:
+        with progress_bar(f"Scoring {file.name}") as progress:
+            batch = client.score_file(
+                file, model, reference_column=reference_column, options=options, progress=progress
+            )
+        _sum_up(batch)
+        if output or not as_json:
+            parquet = output is not None and output.suffix.lower() == ".parquet"
+            deliver(client.results(batch, "parquet" if parquet else "csv"), output)
+    if as_json:
+        say_json(batch)
+    if batch["errors"]:
+        undecided = f"{batch['errors']:,} of {batch['rows']:,} rows got no decision"
+        fail(f"{undecided}. Each has its error in the results.", Exit.ROWS_UNDECIDED)
+
+
+def _sum_up(batch: "Batch") -> None:
+    counts = ", ".join(f"{n:,} {verdict}" for verdict, n in (batch["decisions"] or {}).items())
+    note(f"Scored with {batch['model']['name']}@{batch['model']['version']}: {counts}.")
+    for remark in batch["notes"]:
+        note(f"Note: {remark}")

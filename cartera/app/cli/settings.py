@@ -1,0 +1,47 @@
+"""Whether the service can start with the settings it has; and if not, why, in one line."""
+
+import pydantic
+import sqlalchemy as sa
+
+from cartera.app.cli.output import Exit, fail
+from cartera.app.db import connect
+from cartera.app.keys.admin_key import admin_key
+from cartera.app.migrate import migrate
+from cartera.app.settings import Settings
+
+CONNECT_SECONDS = 10
+
+
+def usable_settings() -> Settings:
+    """The settings, once their folder is there and their database is migrated.
+
+    No message repeats a setting, which may hold a password.
+    """
+    try:
+        settings = Settings()
+    except pydantic.ValidationError as error:
+        fault = error.errors()[0]
+        why = fault["msg"].removeprefix("Value error, ").rstrip(".")
+        fail(f"CARTERA_{str(fault['loc'][0]).upper()}: {why}.")
+    try:
+        settings.folder()
+        admin_key(settings)
+    except OSError as error:
+        fail(f"CARTERA_DATA_DIR: cannot use {error.filename}: {error.strerror}.")
+    _migrate(settings)
+    return settings
+
+
+def _migrate(settings: Settings) -> None:
+    try:
+        engine = connect(settings, CONNECT_SECONDS)
+    except (sa.exc.ArgumentError, ValueError):
+        fail("CARTERA_DATABASE_URL is not a URL such as postgresql://user:password@host/database.")
+    try:
+        migrate(engine)
+    except sa.exc.DBAPIError as error:
+        where = "CARTERA_DATABASE_URL" if settings.database_url else "CARTERA_DATA_DIR"
+        why = str(error.orig).strip().partition("\n")[0].rstrip(".")
+        fail(f"Cannot use the database of {where}: {why}.", Exit.UNAVAILABLE)
+    finally:
+        engine.dispose()
