@@ -8,7 +8,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 from cartera.core.tables.table import Table
-from tests.core.logit.support import column, fit_book, fit_public, for_r, terms, view
+from tests.core.logit.support import column, complete, fit_book, fit_public, for_r, terms, view
 from tests.support.books import loan_book
 from tests.support.public import BOOKS, public_file, public_table
 from tests.support.r import run_r
@@ -182,3 +182,13 @@ def test_nearly_collinear_and_badly_scaled_columns_keep_glms_digits():
     rows = list(terms(fit_book(book)).values())[1:]
     found = np.column_stack([column(rows, "estimate"), column(rows, "std_error")])
     assert_allclose(found, np.array(r["table"])[1:, :2], rtol=1e-6)
+
+
+def test_a_wide_category_left_unpenalised_equals_glm():
+    book = complete(loan_book(4000, intercept=0.3)) | {
+        "shop": [f"s{k % 110:03}" for k in range(4000)]
+    }
+    script = (
+        'd <- data.frame(input$book); d$y <- d$status == "bad"; d$status <- NULL; report(fit(d))'
+    )
+    assert_equals_glm(fit_book(book, {"penalty": "none"}), run_r(GLM + script, book=for_r(book)))

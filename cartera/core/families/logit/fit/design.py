@@ -29,6 +29,8 @@ MOST_WRITTEN_OUT = 12
 COLLINEAR = 1e-12
 #: Below this share, what is left of it is rounding error.
 SINGULAR = 1e-14
+#: From this many terms, the order of factoring matters to its time.
+LARGE = 100
 
 
 @dataclass(frozen=True)
@@ -188,11 +190,23 @@ class Design:
         return out
 
 
-def inverse_root(matrix: Floats) -> Floats:
-    """R, lower triangular, such that RᵀR is the inverse of a positive definite matrix."""
-    return kernels.inverse_root(matrix, np.arange(len(matrix)), SINGULAR)
+def inverse_root(matrix: Floats, tolerance: float = SINGULAR) -> Floats:
+    """R such that RᵀR is the inverse of a positive definite matrix.
+
+    A large one is factored emptiest row first, so that a wide category fills nothing in.
+    """
+    if len(matrix) < LARGE:
+        return kernels.inverse_root(matrix, np.arange(len(matrix)), tolerance)
+    order = np.argsort(np.count_nonzero(matrix, axis=1), kind="stable")
+    return submatrix(kernels.inverse_root(matrix, order, tolerance), np.argsort(order))
+
+
+def submatrix(matrix: Floats, positions: Ints) -> Floats:
+    return matrix.take(positions, axis=0).take(positions, axis=1)
 
 
 def independent(gram: Floats, order: Ints) -> Ints:
     """Those of the positions in `order` that are not combinations of earlier ones."""
+    if len(order) >= LARGE and inverse_root(submatrix(gram, order), COLLINEAR).diagonal().all():
+        return order
     return np.asarray(order[kernels.inverse_root(gram, order, COLLINEAR).diagonal() > 0])

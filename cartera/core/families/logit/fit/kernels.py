@@ -187,16 +187,23 @@ def inverse_root(matrix: Floats, order: Ints, tolerance: float) -> Floats:
     """
     size = len(order)
     lower, inverse = np.zeros((size, size)), np.zeros((size, size))
+    diagonal, alone = np.zeros(size), 0
     for j in range(size):
         row, combination = lower[j], inverse[j]
+        diagonal[j] = matrix[order[j], order[j]]
         for k in range(j):
-            row[k] = (matrix[order[j], order[k]] - _dot(row, lower[k], k)) * inverse[k, k]
+            row[k] = matrix[order[j], order[k]]
+        # The leading columns may meet in no row, as a category's levels do. They cost nothing.
+        if alone == j and _dot(row, row, j) == 0:
+            alone += 1
+        for k in range(j if j >= alone else 0):
+            row[k] = (row[k] - _dot(row, lower[k], k if k >= alone else 0)) * inverse[k, k]
             if row[k] != 0:
                 _add_multiple(combination, -row[k], inverse[k], k + 1)
         combination[j] = 1
-        pivot, magnitude = matrix[order[j], order[j]] - _dot(row, row, j), 0.0
+        pivot, magnitude = diagonal[j] - _dot(row, row, j), 0.0
         for k in range(j + 1):
-            magnitude += combination[k] ** 2 * matrix[order[k], order[k]]
+            magnitude += combination[k] ** 2 * diagonal[k]
         scale = 1 / np.sqrt(pivot) if pivot > tolerance * magnitude + 1e-290 else 0.0
         for k in range(j + 1):
             combination[k] *= scale
@@ -208,7 +215,7 @@ def solve(root: Floats, right: Floats) -> Floats:
     """A⁻¹·right, from A's `inverse_root`."""
     solution = np.zeros(len(root))
     for j in range(len(root)):
-        _add_multiple(solution, _dot(root[j], right, j + 1), root[j], j + 1)
+        _add_multiple(solution, _dot(root[j], right, len(root)), root[j], len(root))
     return solution
 
 
@@ -217,8 +224,9 @@ def covariance(root: Floats) -> Floats:
     """A⁻¹, from A's `inverse_root`."""
     inverse = np.zeros((len(root), len(root)))
     for j in range(len(root)):
-        for k in range(j + 1):
-            _add_multiple(inverse[k], root[j, k], root[j], j + 1)
+        for k in range(len(root)):
+            if root[j, k] != 0:
+                _add_multiple(inverse[k], root[j, k], root[j], len(root))
     return inverse
 
 

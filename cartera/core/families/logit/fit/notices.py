@@ -7,7 +7,7 @@ import numpy as np
 
 from cartera.core.errors import listed, quoted
 from cartera.core.families.logit.fit import kernels
-from cartera.core.families.logit.fit.design import Design, inverse_root
+from cartera.core.families.logit.fit.design import Design, inverse_root, submatrix
 from cartera.core.families.logit.fit.penalties import Estimate
 from cartera.core.families.logit.fit.problem import Regression
 from cartera.core.families.logit.fit.separation import PureGroup
@@ -45,7 +45,7 @@ def _collinear(regression: Regression, fields: Collection[int], design: Design) 
     dropped = np.setdiff1d(regression.offered_by(fields), kept)
     if len(dropped) == 0:
         return
-    root = inverse_root(gram[np.ix_(kept, kept)])
+    root = inverse_root(submatrix(gram, kept))
     for at, own in groupby(dropped, key=lambda position: full.feature[position]):
         terms, causes = [], np.zeros(len(kept), dtype=bool)
         for position in own:

@@ -14,7 +14,7 @@ from scipy.special import chdtrc
 
 from cartera.core.arrays import Floats, Ints, Json
 from cartera.core.families.logit.fit import kernels
-from cartera.core.families.logit.fit.design import SINGULAR, independent
+from cartera.core.families.logit.fit.design import independent, inverse_root, submatrix
 from cartera.core.families.logit.fit.newton import ROUGH, Solution, maximise
 from cartera.core.families.logit.fit.problem import Regression
 from cartera.core.odds import sigmoid
@@ -157,7 +157,7 @@ class _Search:
         target = score + (information * coefficients).sum(axis=1)
         steps, solved = np.tile(-coefficients, (len(moves), 1)), []
         for step, move in zip(steps, moves, strict=True):
-            root = kernels.inverse_root(information, move.positions, SINGULAR)
+            root = inverse_root(submatrix(information, move.positions))
             step[move.positions] += kernels.solve(root, target[move.positions])
             solved.append(root.diagonal().all())
 

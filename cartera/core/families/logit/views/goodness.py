@@ -8,6 +8,7 @@ from scipy.special import chdtrc
 
 from cartera.core.arrays import Floats, Json
 from cartera.core.families.logit.fit import kernels
+from cartera.core.families.logit.fit.design import submatrix
 from cartera.core.families.logit.fit.newton import ROUGH, maximise
 from cartera.core.families.logit.params import DiagnosticsQuery
 from cartera.core.families.logit.views.rebuilt import Rebuilt
@@ -78,7 +79,7 @@ def _fields(fit: Rebuilt, covariance: Floats, freedom: Floats) -> Iterator[Json]
         without = maximise(design.keep(others), loans, fit.ridge[others], start, ROUGH / 100)
         wald = _test(kernels.wald(fit.coefficients, covariance, own), df)
         ratio = _test(without.objective - whole.objective, df)
-        log_vif = sum(np.linalg.slogdet(m[np.ix_(own, own)])[1] for m in (covariance, centred))
+        log_vif = sum(np.linalg.slogdet(submatrix(m, own))[1] for m in (covariance, centred))
         yield {
             "feature": fit.regression.names[at],
             "df": df,
