@@ -11,7 +11,6 @@ from fastapi import FastAPI
 from fastapi_offline import FastAPIOffline
 from starlette.types import ASGIApp
 
-from cartera.app import health
 from cartera.app.audit import routes as audit
 from cartera.app.batches import routes as batches
 from cartera.app.comparisons import routes as comparisons
@@ -25,6 +24,9 @@ from cartera.app.gate import DOCS_ASSETS, Gate
 from cartera.app.jobs import routes as jobs
 from cartera.app.keys import routes as keys
 from cartera.app.monitoring import routes as monitoring
+from cartera.app.observing import routes as observing
+from cartera.app.observing.logs import log_as_json
+from cartera.app.observing.middleware import Observed
 from cartera.app.outcomes import routes as outcomes
 from cartera.app.policies import routes as policies
 from cartera.app.problems import PROBLEM_RESPONSES, answer_errors_as_problems
@@ -53,20 +55,21 @@ FEATURES = (
     jobs,
     keys,
     audit,
-    health,
+    observing,
     web,
 )
 REFRESH_SECONDS = 0.5
 
 
 def create_app() -> ASGIApp:
+    log_as_json()
     services = Services(Settings())
     services.refresh()
     api = create_api()
     api.state.services = services
     # What exists by now lives as long as the process, so the collector need never look at it.
     gc.freeze()
-    return Gate(api, services)
+    return Observed(Gate(api, services))
 
 
 def create_api() -> FastAPI:

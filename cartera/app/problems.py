@@ -1,6 +1,5 @@
 """Errors as RFC 9457 problem documents."""
 
-import logging
 from http import HTTPStatus
 
 import sqlalchemy as sa
@@ -9,6 +8,7 @@ from fastapi.exceptions import RequestValidationError
 from pydantic import BaseModel
 from starlette.exceptions import HTTPException
 
+from cartera.app.observing.logs import logger
 from cartera.core.arrays import Json
 from cartera.core.errors import (
     CarteraError,
@@ -22,8 +22,6 @@ from cartera.core.schema import invalid_input
 from cartera.core.serial import to_json
 
 MEDIA_TYPE = "application/problem+json"
-
-logger = logging.getLogger("cartera")
 
 
 class Unauthorized(CarteraError):

@@ -1,33 +1,33 @@
 """Running the API, with a job worker beside it."""
 
-import logging
 import os
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
+from pathlib import Path
 
 import uvicorn
 
 from cartera.app.db import connect
 from cartera.app.keys.admin_key import admin_key, admin_key_file
 from cartera.app.migrate import migrate
+from cartera.app.observing.logs import log_as_json, logger
 from cartera.app.processes import SPAWN, stand_behind_scoring
 from cartera.app.settings import Settings
-
-logger = logging.getLogger("cartera")
 
 
 def serve(host: str, port: int, workers: int, jobs: bool) -> None:
     settings = Settings()
-    _prepare_process()
+    log_as_json()
     engine = connect(settings)
     migrate(engine)
     engine.dispose()
+    _start_metrics_afresh(settings.folder(f"metrics-{port}"))
     admin_key(settings)
     if not settings.admin_key:
         logger.info("The admin key is in %s", admin_key_file(settings))
     logger.info("Serving on http://%s:%d", host, port)
-    with _worker_beside() if jobs else nullcontext():
+    with worker_beside(warm_up=True) if jobs else nullcontext():
         uvicorn.run(
             "cartera.app.main:create_app",
             factory=True,
@@ -35,6 +35,7 @@ def serve(host: str, port: int, workers: int, jobs: bool) -> None:
             port=port,
             workers=workers,
             log_level="warning",
+            log_config=None,
             # A query string may hold an applicant's reference.
             access_log=False,
             server_header=False,
@@ -44,32 +45,36 @@ def serve(host: str, port: int, workers: int, jobs: bool) -> None:
         )
 
 
-def run_worker() -> None:
-    _prepare_process()
+def run_worker(warm_up: bool = True) -> None:
+    log_as_json()
     stand_behind_scoring()
     # Imported late: the API process has no use for the engines.
     from cartera.app.worker import work
 
     try:
-        work(Settings())
+        work(Settings(), warm_up)
     except KeyboardInterrupt:
         # Python would otherwise wait for the running fit. Its job starts again elsewhere.
         os._exit(130)
 
 
-def _prepare_process() -> None:
-    logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
-    logger.setLevel(logging.INFO)
+def _start_metrics_afresh(folder: Path) -> None:
+    """prometheus-client reads this variable when it is imported, in each API process."""
+    for stale in folder.iterdir():
+        stale.unlink()
+    os.environ["PROMETHEUS_MULTIPROC_DIR"] = str(folder)
 
 
 @contextmanager
-def _worker_beside() -> Iterator[None]:
+def worker_beside(warm_up: bool) -> Iterator[None]:
     """Keep one worker alive, starting another whenever it dies."""
     closing = threading.Event()
 
     def supervise() -> None:
         while not closing.is_set():
-            worker = SPAWN.Process(target=run_worker, name="cartera-worker", daemon=True)
+            worker = SPAWN.Process(
+                target=run_worker, args=(warm_up,), name="cartera-worker", daemon=True
+            )
             worker.start()
             worker.join()
             if not closing.wait(1):

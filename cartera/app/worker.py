@@ -17,7 +17,8 @@ from cartera.app.jobs.queue import APPLICATION, APPLICATION_VERSION, QUEUE, WORK
 from cartera.app.jobs.running import MOST_ATTEMPTS, run_job
 from cartera.app.jobs.tables import jobs
 from cartera.app.migrate import migrate
-from cartera.app.problems import OUTAGES, logger
+from cartera.app.observing.logs import logger
+from cartera.app.problems import OUTAGES
 from cartera.app.settings import Settings
 
 #: One long fit should not hold up every other job.
@@ -27,12 +28,13 @@ POLL_SECONDS = 0.02
 DEAD_AFTER = timedelta(seconds=8)
 
 
-def work(settings: Settings) -> None:
+def work(settings: Settings, warm: bool) -> None:
     """Take jobs until the process is ended. A job that is cut short starts again elsewhere."""
     backend = Backend.of(settings)
     migrate(backend.engine)
     _launch(backend)
-    threading.Thread(target=warm_up, daemon=True).start()
+    if warm:
+        threading.Thread(target=warm_up, daemon=True).start()
     threading.Thread(target=_repeat, args=(expire, backend, 60), daemon=True).start()
     _repeat(_resume_abandoned, backend, 1)
 

@@ -100,6 +100,10 @@ class Model(ABC):
         """(rows, features) whole points that add up to the score, if it is a points table."""
         return None
 
+    def path(self, row: Floats) -> Sequence[Json]:
+        """The steps by which one coded row reaches its prediction, if the model takes steps."""
+        return ()
+
     def summary(self) -> Json:
         """A few facts that tell this version from its siblings, such as its size."""
         return {}

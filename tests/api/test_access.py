@@ -8,6 +8,7 @@ from tests.support.server import ADMIN_KEY, Api, Server
 
 OPEN = {"GET /health", "GET /ready"}
 SCORER = {
+    "POST /sign-in-links",
     "POST /score",
     "POST /score/batch",
     "GET /models/{model_id}/schema",

@@ -49,7 +49,9 @@ def test_every_analysis_answers_in_every_format_that_it_has(api, model):
         path = f"/models/{model['id']}/{name}"
         assert isinstance(api.read(path), dict)
         assert api.read(path, format="text").strip()
-        assert "," in api.read(path, format="csv")
+        assert (
+            api.get(path, params={"format": "csv"}).headers["content-type"].startswith("text/csv")
+        )
         picture = api.get(path, params={"format": "svg"})
         assert picture.text.startswith("<svg") or "has no picture" in picture.text
 

@@ -49,8 +49,6 @@ async def refit(
 async def _fit(app: Services, job: Json, by: Caller, wait: float, response: Response) -> ModelOut:
     await app.offload("fits.check", job["dataset_id"], job["test_dataset_id"], [job["recipe"]])
     fitted = await app.jobs.run(new_id("mdl"), FIT, job, by, wait, response)
-    if job["promote"]:
-        await asyncio.to_thread(app.live.refresh)
     return await model_after(app, fitted)
 
 

@@ -11,7 +11,8 @@ from cartera.app.backend import Backend
 from cartera.app.db import Row, now
 from cartera.app.jobs.tables import UNFINISHED, jobs
 from cartera.app.keys.callers import Caller
-from cartera.app.problems import DATABASE_OUTAGES, EXPECTED, OUTAGES, logger, problem_of
+from cartera.app.observing.logs import logger
+from cartera.app.problems import DATABASE_OUTAGES, EXPECTED, OUTAGES, problem_of
 from cartera.app.processes import work_named
 from cartera.core.arrays import Json
 from cartera.core.errors import Unavailable

@@ -47,7 +47,7 @@ def list_models(
 async def get_model(model_id: str, app: App, caller: Analyst, wait: Wait = 0) -> ModelOut:
     """A version, or how far its fit has come."""
     try:
-        return ModelOut.of(await asyncio.to_thread(service.find_version, app.backend, model_id))
+        return await asyncio.to_thread(_shown, app, model_id)
     except Conflict:
         return await model_after(app, await app.jobs.wait(model_id, service.FIT, wait))
 
@@ -55,7 +55,15 @@ async def get_model(model_id: str, app: App, caller: Analyst, wait: Wait = 0) ->
 async def model_after(app: App, fit: Row) -> ModelOut:
     if fit.status != "ready":
         return ModelOut.of_job(fit)
-    return ModelOut.of(await asyncio.to_thread(service.find_version, app.backend, fit.id))
+    return await asyncio.to_thread(_shown, app, fit.id)
+
+
+def _shown(app: App, model_id: str) -> ModelOut:
+    """A version that this process calls live is one that it serves."""
+    version = service.find_version(app.backend, model_id)
+    if version.live and not app.live.find(model_id):
+        app.live.refresh()
+    return ModelOut.of(version)
 
 
 @router.post("/{model_id}/promote")
@@ -67,5 +75,4 @@ def promote(
     accept = promotion.accept if promotion else []
     with app.engine.begin() as db:
         service.promote(db, version.id, version.name, trained, accept, by=caller)
-    app.live.refresh()
-    return ModelOut.of(service.find_version(app.backend, version.id))
+    return _shown(app, version.id)

@@ -58,4 +58,5 @@ class ModelOut(JobOut):
 
     @classmethod
     def of_job(cls, job: Row) -> "ModelOut":
-        return cls(**(job.request | job.request["recipe"] | state_of(job)))
+        asked = {key: job.request["recipe"][key] for key in ("family", "params")}
+        return cls(**(job.request | asked | state_of(job)))

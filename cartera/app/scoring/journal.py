@@ -8,6 +8,7 @@ import sqlalchemy as sa
 from cartera.app.db import connect
 from cartera.app.decisions.log import append
 from cartera.app.decisions.tables import decisions
+from cartera.app.observing.metrics import count_decisions
 from cartera.app.scoring.entries import Entry
 from cartera.app.settings import Settings
 from cartera.core.errors import Unavailable
@@ -48,9 +49,14 @@ class Journal:
     def _write(self, entries: list[Entry]) -> list[Entry]:
         with self._db.begin():
             columns = dict(zip(Entry._fields, zip(*entries, strict=True), strict=True))
-            if append(self._db, columns) == len(entries):
-                return entries
-            return [_earlier(self._db, e.key_id, e.idempotency_key) or e for e in entries]
+            logged = entries
+            if append(self._db, columns) < len(entries):
+                logged = [_earlier(self._db, e.key_id, e.idempotency_key) or e for e in entries]
+        new = (
+            e for e, kept in zip(entries, logged, strict=True) if e.id == kept.id and not e.trial
+        )
+        count_decisions((entry.model_id, entry.decision) for entry in new)
+        return logged
 
 
 def _earlier(db: sa.Connection, key_id: str, idempotency_key: str | None) -> Entry | None:

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 from cartera.app.backend import Backend
 from cartera.app.keys.callers import Caller
+from cartera.app.observing.logs import logger
 from cartera.app.policies.store import load_policy
-from cartera.app.problems import logger
 from cartera.app.registry.service import find_name, find_version, load_trained
 from cartera.app.registry.tables import names
 from cartera.core.arrays import Json

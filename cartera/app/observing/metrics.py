@@ -1,0 +1,35 @@
+"""Counters that every API process of one `cartera serve` adds to, through shared files."""
+
+from collections import Counter as Tally
+from collections.abc import Iterable
+from functools import cache
+
+from prometheus_client import Counter, Histogram
+
+_REQUESTS = Histogram(
+    "cartera_request_seconds",
+    "Time to answer a request.",
+    ["method", "route", "status"],
+    buckets=(0.001, 0.0025, 0.005, 0.01, 0.025, 0.1, 0.25, 1, 5, 30),
+    registry=None,
+)
+_DECISIONS = Counter(
+    "cartera_decisions",
+    "Decisions of live versions, through /score and /score/batch.",
+    ["model_id", "decision"],
+    registry=None,
+)
+
+
+@cache
+def request_seconds(method: str, route: str, status: int) -> Histogram:
+    return _REQUESTS.labels(method, route, status)
+
+
+def count_decisions(made: Iterable[tuple[str, str]]) -> None:
+    """Each is a (model id, decision)."""
+    for labels, count in Tally(made).items():
+        _decisions(*labels).inc(count)
+
+
+_decisions = cache(_DECISIONS.labels)
