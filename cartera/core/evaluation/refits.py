@@ -10,6 +10,7 @@ from cartera.core.catalog import family_named
 from cartera.core.errors import InvalidInput
 from cartera.core.evaluation.ranking import Ranking
 from cartera.core.family import Fitted, Run
+from cartera.core.recalibration import shifted
 from cartera.core.recipe import Recipe
 from cartera.core.sample import Sample
 
@@ -26,13 +27,13 @@ class HeldOut:
     verdicts: Floats
 
 
-def chosen_cutoff(fitted: Fitted, recipe: Recipe, sample: Sample) -> float | None:
+def chosen_cutoff(fitted: Fitted, recipe: Recipe, sample: Sample, shift: float) -> float | None:
     """The recipe's cut-off, else the one that the model's loss implies, else Youden's."""
     cutoff = fitted.model.cutoff if recipe.cutoff is None else recipe.cutoff
     if cutoff is not None or sample.outcome.kind != "binary":
         return cutoff
     pd = fitted.model.predict(sample.x) if fitted.out_of_fold is None else fitted.out_of_fold
-    return Ranking.of(pd, sample.y, sample.weights).youden_cutoff
+    return Ranking.of(shifted(pd, shift), sample.y, sample.weights).youden_cutoff
 
 
 def verdicts(pd: Floats, cutoff: float | None) -> Floats:
@@ -42,11 +43,12 @@ def verdicts(pd: Floats, cutoff: float | None) -> Floats:
     return pd if cutoff is None else (pd > cutoff).astype(np.float64)
 
 
-def refit(recipe: Recipe, sample: Sample, times: Ints, run: Run) -> HeldOut:
+def refit(recipe: Recipe, sample: Sample, times: Ints, run: Run, shift: float) -> HeldOut:
     """Fit on each row as many `times` as given, and predict the rows whose count is 0.
 
     A repeated row is one row of greater weight. As copies, it would fall on both sides of the
-    family's own cross-validation, which would then reward overfitting.
+    family's own cross-validation, which would then reward overfitting. `shift` is the log-odds
+    that a recalibration adds to every PD.
     """
     seen, unseen = np.flatnonzero(times), np.flatnonzero(times == 0)
     part = sample.take(seen)
@@ -56,15 +58,17 @@ def refit(recipe: Recipe, sample: Sample, times: Ints, run: Run) -> HeldOut:
     family = family_named(recipe.family)
     params = family.params.parse(recipe.params, "params")
     fitted = family.fit(part, params, replace(run, seed=recipe.seed))
-    pd = fitted.model.predict(sample.take(unseen).x)
-    return HeldOut(unseen, pd, verdicts(pd, chosen_cutoff(fitted, recipe, part)))
+    pd = shifted(fitted.model.predict(sample.take(unseen).x), shift)
+    return HeldOut(unseen, pd, verdicts(pd, chosen_cutoff(fitted, recipe, part, shift)))
 
 
-def cross_validate(recipe: Recipe, sample: Sample, folds: Ints, run: Run) -> HeldOut:
+def cross_validate(
+    recipe: Recipe, sample: Sample, folds: Ints, run: Run, shift: float = 0.0
+) -> HeldOut:
     """Every row, in order, as predicted by the refit that left its fold out."""
     names = np.unique(folds)
     parts = [
-        refit(recipe, sample, (folds != fold).astype(np.intp), step)
+        refit(recipe, sample, (folds != fold).astype(np.intp), step, shift)
         for fold, step in zip(names, stages(run, [1] * len(names)), strict=True)
     ]
     order = np.argsort(np.concatenate([part.rows for part in parts]))

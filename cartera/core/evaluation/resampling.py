@@ -44,7 +44,9 @@ def estimate_errors(study: Study, request: Resampling, run: Run) -> View:
                 continue
             figures = _as_fitted(study, study.split.test, study.test)
         elif method == "cross_validation":
-            figures = _figures(sample, cross_validate(recipe, sample, folds, stage))
+            figures = _figures(
+                sample, cross_validate(recipe, sample, folds, stage, study.trained.shift)
+            )
         else:
             figures = _bootstrap(study, request, stage)
         rows.append({"method": method, "refits": refits.get(method, 0), **figures})
@@ -94,7 +96,9 @@ def _bootstrap(study: Study, request: Resampling, run: Run) -> Json:
     sample, rng = study.split.train, np.random.default_rng(request.seed)
     total_loss, times_out, aucs = np.zeros(len(sample)), np.zeros(len(sample)), []
     for stage in stages(run, [1] * request.resamples):
-        held = refit(study.trained.recipe, sample, _resample(sample, rng), stage)
+        held = refit(
+            study.trained.recipe, sample, _resample(sample, rng), stage, study.trained.shift
+        )
         total_loss[held.rows] += _losses(sample, held)
         times_out[held.rows] += 1
         aucs.append(_auc(sample, held))

@@ -8,10 +8,11 @@ from cartera.core.errors import InvalidInput
 from cartera.core.evaluation.requests import Resampling
 from cartera.core.evaluation.resampling import estimate_errors, point_632_plus
 from cartera.core.family import Run
+from cartera.core.recalibration import NewBadRate
 from cartera.core.recipe import Recipe
 from cartera.core.rendering.pictures import as_svg
 from cartera.core.sample import stratified_folds
-from cartera.core.training import train
+from cartera.core.training import revise, train
 from tests.support.books import loan_book, table_of
 
 
@@ -85,6 +86,14 @@ def test_an_amounts_error_is_its_mean_squared_error():
     assert found["resubstitution"]["error"] == pytest.approx(age.var())
     held_out = np.mean((age - means[book["fold"]]) ** 2)
     assert found["cross_validation"]["error"] == pytest.approx(held_out)
+
+
+def test_refits_of_a_recalibrated_model_are_recalibrated_too():
+    # At so low a bad rate no PD passes the cut-off, so exactly the bad loans are mistakes.
+    study = revise(fitted(loan_book(300), cutoff=0.5), "recalibrate", NewBadRate(bad_rate=0.001))
+    found = estimates(study, resamples=30)
+    for method in ("cross_validation", "bootstrap"):
+        assert found[method]["error"] == pytest.approx(study.train.y.mean())
 
 
 def test_a_single_bad_loan_cannot_be_cross_validated():
