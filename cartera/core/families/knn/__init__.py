@@ -11,7 +11,13 @@ FAMILY = Family(
     analyses={
         "k_table": Analysis(
             "Each number of neighbours that was tried, and how it did on held-out folds.",
-            {},
+            {
+                "k": 256,
+                "rows": [
+                    {"k": 1, "auc": 0.6224, "brier": 0.2631, "selected": False},
+                    {"k": 256, "auc": 0.7911, "brier": 0.1415, "selected": True},
+                ],
+            },
         )
     },
 )

@@ -22,7 +22,7 @@ from cartera.core.odds import sigmoid
 from cartera.core.sample import Sample
 from cartera.core.scaling import Scaling
 
-#: The numbers of nearest points that are tried, up to a quarter of all points.
+#: The numbers of nearest points that are tried, up to a sixth of all points.
 COUNTS = (1, 2, 4, 8, 16, 32, 64, 128, 256, 512)
 #: Folds are spent on choosing k until they hold this many rows; the rest only calibrate.
 ENOUGH_TO_CHOOSE = 4000
@@ -61,7 +61,7 @@ def fit(sample: Sample, params: KnnParams, run: Run) -> Fitted:
         raise InvalidInput(message, "params.k")
     book = Book(sample, params.condensed, run.seed)
     if params.k == "auto":
-        counts = [count for count in COUNTS if count <= len(book.neighbours) / 4]
+        counts = [count for count in COUNTS if count <= len(book.neighbours) / 6]
     else:
         counts = [max(round(params.k / book.loans_per_point), 1)]
     trials, best, share = _cross_validate(book, counts, run)

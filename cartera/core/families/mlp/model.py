@@ -123,7 +123,8 @@ class Perceptron(Model):
 
     @cached_property
     def _room(self) -> int:
-        return len(self.features) * max(self.hidden)
+        # Blocks that outgrow the cache a little cost less than locating tiny ones.
+        return len(self.features) * max(self.hidden) // 4 + 1
 
 
 def load(artefact: Artefact, features: tuple[Feature, ...]) -> Perceptron:

@@ -17,6 +17,8 @@ SLOPES: dict[Activation, Callable[[Reals], Reals]] = {
     "tanh": lambda out: 1 - out * out,
     "logistic": lambda out: out * (1 - out),
 }
+#: An S-shaped unit is straight near 0, and cannot find an interaction unless it starts at a bend.
+SPREAD: dict[Activation, float] = {"relu": 1, "tanh": 2, "logistic": 4}
 
 
 @dataclass(frozen=True)
@@ -56,12 +58,15 @@ class Network:
     def random(
         cls, sizes: Sequence[int], activation: Activation, rng: np.random.Generator
     ) -> "Network":
-        """Glorot's uniform weights, and no bias."""
+        """Glorot's uniform weights."""
         count = sum((inputs + 1) * units for inputs, units in pairwise(sizes))
         network = cls(sizes, activation, np.zeros(count, dtype=np.float32))
         for layer in network.layers:
             limit = np.sqrt(6 / sum(layer.weights.shape))
             layer.weights[:] = rng.uniform(-limit, limit, layer.weights.shape)
+        for layer in network.layers[:-1]:
+            layer.weights[:] *= SPREAD[activation]
+            layer.bias[:] = rng.uniform(-0.5, 0.5, len(layer.bias)) * SPREAD[activation]
         return network
 
     def holding(self, vector: Reals) -> "Network":

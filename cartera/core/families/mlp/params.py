@@ -9,13 +9,18 @@ from cartera.core.family import Params
 Activation = Literal["relu", "tanh", "logistic"]
 Units = Annotated[StrictInt, Field(ge=1, le=1024)]
 
+USUAL_DECAY: dict[str, float] = {"relu": 10.0, "tanh": 4.0, "logistic": 1.0}
+
 
 class MlpParams(Params):
-    hidden: Annotated[list[Units], Field(min_length=1, max_length=8)] | Literal["auto"] = [32]
+    hidden: Annotated[list[Units], Field(min_length=1, max_length=8)] | Literal["auto"] = Field(
+        default=[32]
+    )
     """The units in each hidden layer; a number for one layer; or "auto" to try a few sizes."""
     activation: Activation = "relu"
-    weight_decay: float = Field(10, ge=0, le=1e6)
-    """Half of this times the sum of squared weights is added to the book's total log loss."""
+    weight_decay: float = Field(USUAL_DECAY["relu"], ge=0, le=1e6)
+    """Half of this times the sum of squared weights is added to the book's total log loss.
+    By default 10 for relu, 4 for tanh and 1 for logistic, which needs larger weights."""
     learning_rate: float = Field(0.01, gt=0, le=1)
     """The step size of Adam."""
     batch_size: int = Field(512, ge=1, le=65_536)
@@ -25,6 +30,12 @@ class MlpParams(Params):
     """The share of the training rows that decides when to stop; 0 runs every epoch."""
     patience: int = Field(5, ge=1, le=10_000)
     """Stop after this many epochs without a gain on the validation rows."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _usual_decay(cls, given: Any) -> Any:
+        usual = isinstance(given, dict) and USUAL_DECAY.get(str(given.get("activation")))
+        return {"weight_decay": usual} | given if usual else given
 
     @field_validator("hidden", mode="before")
     @classmethod

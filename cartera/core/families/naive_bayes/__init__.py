@@ -11,7 +11,19 @@ FAMILY = Family(
     analyses={
         "tables": Analysis(
             "What each value of each field adds to the log-odds of default.",
-            {},
+            {
+                "prior_log_odds": -1.2083,
+                "rows": [
+                    {
+                        "feature": "income",
+                        "bin": "< 11635.41",
+                        "n": 160,
+                        "share_of_good": 0.0747,
+                        "share_of_bad": 0.1848,
+                        "evidence": 0.8057,
+                    }
+                ],
+            },
         )
     },
 )
