@@ -6,7 +6,7 @@ import pyarrow.compute as pc
 
 from cartera.core.arrays import Floats, Ints
 from cartera.core.errors import InvalidInput, quoted
-from cartera.core.tables.grid import LARGEST_EXACT, Cells, Grid, flags, sample_of
+from cartera.core.tables.grid import LARGEST_EXACT, Cells, Grid, bytes_of, flags, sample_of
 from cartera.core.tables.labels import FEWEST_TO_JUDGE, Words, as_strings, is_id, is_named_like_id
 from cartera.core.tables.numbers import parse_numbers, read_numbers, weigh
 from cartera.core.values import DecimalMark, NumberStyle
@@ -35,14 +35,22 @@ def are_codes(cells: Cells, numbers: Floats) -> bool:
     text = cells.text
     if is_long:
         return bool(flags(pc.match_substring_regex(sample_of(text), r"^\s*\d+\s*$")).all())
-    # Sorting below "1" is a quick way to have a zero or a space in front.
-    low = text.filter(pc.and_(pc.less(text, "1"), pc.greater(pc.binary_length(text), 1)))
-    padded = pc.sum(pc.match_substring_regex(low, r"^\s*0\d+\s*$"), min_count=0).as_py()
+    if not any(map(_may_be_padded, text.chunks)):
+        return False
+    padded = pc.sum(pc.match_substring_regex(text, r"^\s*0\d+\s*$"), min_count=0).as_py()
     if padded == 0:
         return False
     # One "05" among amounts of all lengths is a slip, not a code.
     widths = pc.unique(pc.binary_length(as_strings(text))).drop_null()
     return bool(len(widths) == 1 or padded > max(len(numbers) / 50, 1))
+
+
+def _may_be_padded(chunk: pa.StringArray) -> bool:
+    """Whether a cell of several characters starts with a zero or a space."""
+    codes, starts = bytes_of(chunk)
+    if len(codes) == 0:
+        return False
+    return bool(((codes.take(starts[:-1], mode="clip") <= ord("0")) & (np.diff(starts) > 1)).any())
 
 
 def judge_stray_words(grid: Grid, cells: Cells, words: Words, decimal: DecimalMark) -> list[str]:

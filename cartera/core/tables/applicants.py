@@ -60,7 +60,7 @@ def _applicants(grid: Grid, features: Sequence[Feature], options: ReadOptions) -
     found = _columns_of(features, grid)
     columns = {name: cells.without(options.blanks) for name, cells in found.items()}
     numeric = list({f.name for f in features if f.name in columns and not f.is_category})
-    evidence = dict(zip(numeric, in_parallel(weigh, map(columns.get, numeric)), strict=True))
+    evidence = dict(zip(numeric, in_parallel(lambda n: weigh(columns[n]), numeric), strict=True))
     convention = _convention(list(evidence.values()), grid)
     x = np.empty((grid.rows, len(features)), order="F")
 
@@ -160,4 +160,4 @@ def _code_each(feature: Feature, text: pa.ChunkedArray) -> tuple[Floats, Ints]:
     coded = [feature.code(each) for each in (*found.to_pylist(), None)]
     refused = np.array([each is None for each in coded])
     rows = np.flatnonzero(refused[codes]) if refused.any() else np.empty(0, np.intp)
-    return np.array(coded, dtype=np.float64)[codes], rows
+    return np.array(coded, dtype=np.float64).take(codes), rows

@@ -12,6 +12,7 @@ import numpy as np
 import orjson
 import pyarrow as pa
 import pyarrow.compute as pc
+from numpy.typing import NDArray
 
 from cartera.core.arrays import Bools, Floats, Ints
 from cartera.core.errors import InvalidInput, listed, quoted
@@ -192,23 +193,21 @@ def blanked(values: pa.ChunkedArray, blank: Bools) -> pa.ChunkedArray:
     return pc.if_else(pa.array(blank), None, values) if blank.any() else values
 
 
-def bytes_of(chunk: pa.StringArray) -> bytes:
-    """All the text of a chunk, run together."""
+def bytes_of(chunk: pa.StringArray) -> tuple[NDArray[np.uint8], Ints]:
+    """A chunk's text, run together, and (rows + 1,) where in it each cell starts. No copy."""
     _, offsets, text = chunk.buffers()
     if text is None or len(chunk) == 0:
-        return b""
-    ends = np.frombuffer(offsets, np.int32, len(chunk) + 1, chunk.offset * 4)
-    return bytes(memoryview(text)[ends[0] : ends[-1]])
+        return np.zeros(0, np.uint8), np.zeros(len(chunk) + 1, np.int32)
+    starts = np.frombuffer(offsets, np.int32, len(chunk) + 1, chunk.offset * 4)
+    return np.frombuffer(text, np.uint8), starts
 
 
 def marks_in(text: pa.ChunkedArray, marks: Iterable[str]) -> list[str]:
     """Those of `marks` that occur anywhere in a column; far quicker than asking each cell."""
-    blocks = [bytes_of(chunk) for chunk in text.chunks]
-    return [mark for mark in marks if any(_holds(block, mark.encode()) for block in blocks)]
-
-
-def _holds(block: bytes, mark: bytes) -> bool:
-    return mark[0] in block and mark in block
+    parts = map(bytes_of, text.chunks)
+    block = b"".join(codes[starts[0] : starts[-1]].data for codes, starts in parts)
+    # Looking for a single byte is the quickest way to rule a mark out.
+    return [mark for mark in marks if mark.encode()[0] in block and mark.encode() in block]
 
 
 def in_parallel(work: Callable[[Item], Answer], items: Iterable[Item]) -> list[Answer]:

@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections import defaultdict
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pyarrow as pa
@@ -58,7 +59,7 @@ class Words:
     def of(cls, text: pa.ChunkedArray) -> "Words":
         return cls(*distinct(text))
 
-    @property
+    @cached_property
     def sizes(self) -> Ints:
         """How many rows have each spelling."""
         return np.bincount(self.codes + 1, minlength=len(self.found) + 1)[1:]
@@ -88,9 +89,9 @@ class Words:
         usual = _usual_spellings(sizes) if merge else {label: label for label in sizes}
         levels = {label: code for code, label in enumerate(sorted(set(usual.values())))}
         recoded = [levels[usual[each]] if each in usual else -1 for each in spellings]
-        codes = np.array([*recoded, -1], dtype=np.int32)[self.codes]
+        codes = np.array([*recoded, -1], dtype=np.int32).take(self.codes)
         values = pa.DictionaryArray.from_arrays(
-            pa.array(codes, mask=codes < 0), pa.array(list(levels), pa.string())
+            pa.array(codes, mask=codes < 0), pa.array(list(levels), pa.string()), safe=False
         )
         notes = blank_notes([each for each in spellings if each not in usual])
         if merged := [(label, same) for label, same in usual.items() if label != same]:

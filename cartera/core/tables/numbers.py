@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from cartera.core.arrays import Floats, Ints
-from cartera.core.tables.grid import Cells, blanked, distinct, flags, marks_in, sample_of
+from cartera.core.tables.grid import Cells, blanked, bytes_of, distinct, flags, marks_in, sample_of
 from cartera.core.values import (
     NUMBER_BLANKS,
     THOUSANDS,
@@ -94,12 +94,9 @@ def _to_floats(text: pa.ChunkedArray, decimal: DecimalMark) -> pa.ChunkedArray:
 
 def _with_points(chunk: pa.StringArray) -> pa.StringArray:
     """Commas as points, in one pass over the chunk's bytes."""
-    valid, offsets, text = chunk.buffers()
-    if text is None:
-        return chunk
-    old = np.frombuffer(text, np.uint8)
+    old, _ = bytes_of(chunk)
     new = old + (old == ord(",")).view(np.uint8) * np.uint8(ord(".") - ord(","))
-    buffers = [valid, offsets, pa.py_buffer(new)]
+    buffers = [*chunk.buffers()[:2], pa.py_buffer(new)]
     return pa.Array.from_buffers(pa.string(), len(chunk), buffers, offset=chunk.offset)
 
 

@@ -23,6 +23,7 @@ from cartera.core.tables.formats.dialect import (
     first_records,
     last_records,
 )
+from cartera.core.tables.formats.text import Content
 from cartera.core.tables.grid import Cells, Grid, marks_in
 from cartera.core.tables.layout.body import tidy_grid
 from cartera.core.tables.layout.footer import find_footer
@@ -33,9 +34,9 @@ from cartera.core.tables.options import ReadOptions
 _LINE_BREAK = r"\r\n?|\n"
 
 
-def read_delimited(data: bytes, options: ReadOptions, known: Collection[str]) -> Grid:
+def read_delimited(data: Content, options: ReadOptions, known: Collection[str]) -> Grid:
     """The cells of UTF-8 text."""
-    data, delimiter = delimited(data.removesuffix(b"\x1a"), options.delimiter)
+    data, delimiter = delimited(data, options.delimiter)
     first = re.split(rb"[\r\n]", data[:LONGEST_ROW], maxsplit=3)[:3]
     limits.require_shape(
         0, max(re.sub(rb'"[^"]*"', b"", x).count(delimiter.encode()) for x in first)
@@ -63,7 +64,7 @@ def read_delimited(data: bytes, options: ReadOptions, known: Collection[str]) ->
     return replace(grid, writes_points=delimiter in ", ")
 
 
-def _fitted(header: Header, below: list[Record], data: bytes) -> tuple[Header, int]:
+def _fitted(header: Header, below: list[Record], data: Content) -> tuple[Header, int]:
     """The header, and how many cells a row has."""
     rows = [record for record in below if filled(record.cells)]
     widths = Counter(len(record.cells) for record in rows)
@@ -78,17 +79,15 @@ def _fitted(header: Header, below: list[Record], data: bytes) -> tuple[Header, i
     return header, usual if only_padding and len(widths) == 1 else len(header.names)
 
 
-def _is_row_name(record: Record, data: bytes) -> bool:
-    return (
-        data.startswith(b'"', record.start) and record.cells[0].isdigit() and record.cells[-1] != ""
-    )
+def _is_row_name(record: Record, data: Content) -> bool:
+    return data[record.start] == ord('"') and record.cells[0].isdigit() and record.cells[-1] != ""
 
 
 def _count_lines(text: pa.Buffer) -> int:
     codes = np.frombuffer(text, np.uint8)
     end = ord("\n") if ord("\n") in codes[:LONGEST_ROW] else ord("\r")
     blocks = range(0, len(codes), 1 << 18)
-    return sum(np.count_nonzero(codes[at : at + (1 << 18)] == end) for at in blocks)
+    return sum(int(np.count_nonzero(codes[at : at + (1 << 18)] == end)) for at in blocks)
 
 
 @dataclass(frozen=True)
@@ -108,7 +107,7 @@ class _Cut:
         for values in self.cells.columns:
             if marks_in(values, "\r\n"):
                 lengths += pc.count_substring_regex(values, _LINE_BREAK).fill_null(0).to_numpy()
-        return np.cumsum(lengths) - lengths + self.first_line
+        return np.asarray(np.cumsum(lengths) - lengths + self.first_line)
 
 
 @dataclass(frozen=True)

@@ -9,6 +9,7 @@ from itertools import islice
 import clevercsv
 
 from cartera.core.tables import limits
+from cartera.core.tables.formats.text import Content
 from cartera.core.tables.layout.rows import ROWS_SEEN
 from cartera.core.values import NumberStyle, parse_number, unit_in
 
@@ -33,7 +34,7 @@ class Record:
     end: int
 
 
-def delimited(data: bytes, delimiter: str | None) -> tuple[bytes, str]:
+def delimited(data: Content, delimiter: str | None) -> tuple[Content, str]:
     """The text with one delimiter between cells, and that delimiter."""
     if hint := _EXCEL_HINT.match(data):
         data, delimiter = data[hint.end() :], delimiter or hint[1].decode()
@@ -47,7 +48,7 @@ def delimited(data: bytes, delimiter: str | None) -> tuple[bytes, str]:
     return data, delimiter
 
 
-def _sniff(data: bytes) -> str:
+def _sniff(data: Content) -> str:
     """The delimiter. The sniffer chooses among those that most of the first lines have."""
     lines = _first_lines(data)
     bare = [re.sub(r'"[^"]*"', "_", line) for line in lines]
@@ -67,7 +68,7 @@ def _sniff(data: bytes) -> str:
     return str(dialect.delimiter) if dialect and dialect.delimiter in common else common[-1]
 
 
-def _first_lines(data: bytes) -> list[str]:
+def _first_lines(data: Content) -> list[str]:
     text = data[:LONGEST_ROW].decode(errors="ignore")
     lines = [line for line in re.split(r"\r\n?|\n", text, maxsplit=60)[:60] if line.strip()]
     while len(lines) > 3 and sum(map(len, lines)) > _SNIFFED_BYTES:
@@ -77,7 +78,7 @@ def _first_lines(data: bytes) -> list[str]:
 
 def _commas_are_in_numbers(lines: list[str], common: list[str]) -> bool:
     """Whether spaces cut every line alike, from a first line that has none of the other marks."""
-    is_even = len({len(line.split()) for line in lines}) == 1
+    is_even = len({_count_words(line) for line in lines}) == 1
     return is_even and not any(mark in lines[0] for mark in common)
 
 
@@ -89,13 +90,18 @@ def _is_one_column_of_numbers(lines: list[str]) -> bool:
     )
 
 
+def _count_words(line: str) -> int:
+    """Unlike `str.split`, this leaves whole a number whose thousands have no-break spaces."""
+    return len(re.findall("[^ ]+", line))
+
+
 def _is_spaced(lines: list[str]) -> bool:
-    widths = [len(line.split()) for line in lines]
+    widths = [_count_words(line) for line in lines]
     usual = max(widths, key=widths.count, default=0)
     return usual > 1 and widths.count(usual) > len(widths) / 2 and (usual > 2 or widths[0] > 1)
 
 
-def first_records(data: bytes, delimiter: str) -> list[Record]:
+def first_records(data: Content, delimiter: str) -> list[Record]:
     lines = [line[0] for line in islice(_LINE.finditer(data), 2 * ROWS_SEEN)]
     reader = csv.reader((line.decode(errors="replace") for line in lines), delimiter=delimiter)
     found, line, start = [], 0, 0
@@ -106,7 +112,7 @@ def first_records(data: bytes, delimiter: str) -> list[Record]:
     return found
 
 
-def last_records(data: bytes, start: int, delimiter: str) -> list[Record]:
+def last_records(data: Content, start: int, delimiter: str) -> list[Record]:
     """The last rows after the byte `start`, less any that a quoted line break makes doubtful."""
     begin = max(start, len(data) - LONGEST_ROW)
     lines = data[begin:].splitlines(keepends=True)[begin > start :]

@@ -10,12 +10,13 @@ from cartera.core.arrays import Json
 from cartera.core.errors import InvalidInput, quoted
 from cartera.core.tables import limits
 from cartera.core.tables.formats.damage import reading
+from cartera.core.tables.formats.text import Content
 from cartera.core.tables.grid import Cells, Grid, cells_from_objects, repeated_name
 
 _START = re.compile(rb'\s*(?:\{\s*["}]|\[\s*[]{["0-9])')
 
 
-def is_json(text: bytes) -> bool:
+def is_json(text: Content) -> bool:
     return bool(_START.match(text))
 
 

@@ -16,7 +16,8 @@ from cartera.core.tables.layout.rows import Row, cell_in, filled
 def column_names(header: Row, columns: Sequence[Cells]) -> tuple[list[Cells], list[str]]:
     """The columns under their trimmed names, less those with neither a name nor a value."""
     names = [cell_in(header, at) for at in range(len(columns))]
-    kept, notes = [], []
+    kept: list[Cells] = []
+    notes = []
     for at, (name, cells) in enumerate(zip(names, columns, strict=True)):
         if not name and not _has_text(cells).any():
             notes.append("Empty columns without a name are skipped.")
