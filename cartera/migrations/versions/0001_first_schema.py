@@ -115,6 +115,15 @@ def upgrade() -> None:
     )
     op.create_index("ix_overrides_decision_id", "overrides", ["decision_id"])
     op.create_table(
+        "sessions",
+        sa.Column("digest", sa.LargeBinary(), nullable=False),
+        sa.Column("kind", sa.Text(), nullable=False),
+        sa.Column("key_id", ID, nullable=False),
+        sa.Column("expires_at", TIME, nullable=False),
+        sa.Column("used_at", TIME, nullable=False),
+        sa.PrimaryKeyConstraint("digest", name="pk_sessions"),
+    )
+    op.create_table(
         "models",
         sa.Column("id", ID, nullable=False),
         sa.Column("name", sa.Text(), nullable=False),
