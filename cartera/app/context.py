@@ -33,7 +33,6 @@ class Services:
 
     def close(self) -> None:
         self.offload.close()
-        self.scoring.close()
         self.engine.dispose()
 
 

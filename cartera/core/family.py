@@ -132,6 +132,8 @@ class Fitted:
     warnings: Sequence[Notice] = ()
     #: (rows,) each training row's PD from a fit that did not see it, where that came cheaply.
     out_of_fold: Floats | None = None
+    #: From a revision: the changed parameters with which a new fit would end in this model.
+    params: Json = field(default_factory=dict)
 
 
 @dataclass(frozen=True)

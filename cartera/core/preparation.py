@@ -24,6 +24,8 @@ from cartera.core.trained import LeftOut, Trained
 
 FEWEST_ROWS = 10
 MOST_FOLDS = 100
+#: The codes of the warnings that are about the rows, whatever the model.
+ROW_WARNINGS = ("blank_target", "zero_weight", "several_good_labels")
 
 
 @dataclass(frozen=True)

@@ -46,7 +46,7 @@ class Phrasebook:
     def principal(self, x: Floats, contributions: Floats) -> Ints:
         """(rows, 4) the reason for each field on which a row lost most, then `NO_REASON`."""
         rows = np.arange(len(x))[:, None]
-        worst = np.argsort(-contributions, axis=1, kind="stable")[:, :MOST_REASONS]
+        worst = (-contributions).argsort(axis=1, kind="stable")[:, :MOST_REASONS]
         values, typical = x[rows, worst], self._typical[worst]
         side = (values > typical).astype(np.float64) - (values < typical)
         phrase = np.where(self._is_category[worst], values, side) + 2

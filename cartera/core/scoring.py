@@ -78,11 +78,11 @@ class Scorer:
         """Decide on (rows, fields) applicants, coded by `contract`."""
         inputs = x[:, : self._width]
         pd = self.trained.predict(inputs)
-        if not np.isfinite(pd).all():
+        if np.count_nonzero(np.isnan(pd)):
             raise ArithmeticError("the model gave a PD that is not a number")
         unusual = self.contract.unusual(x)
         verdict = (pd >= self._approve_below).astype(np.intp) + (pd > self._decline_above)
-        verdict[unusual.any(axis=1)] = REFER
+        verdict[unusual.nonzero()[0]] = REFER
 
         fired = np.empty((len(x), len(self.knockouts)), dtype=bool)
         for at, knockout in enumerate(self.knockouts):
@@ -124,9 +124,9 @@ class Scorer:
 
     def _reasons(self, inputs: Floats, fired: Bools, unusual: Bools) -> Ints:
         reasons = self.phrasebook.principal(inputs, self._model.contributions(inputs))
-        if fired.any():
+        if self.knockouts:
             reasons = self._after_rules(reasons, fired)
-        if (bare := reasons[:, 0] == NO_REASON).any():
+        if np.count_nonzero(bare := reasons[:, 0] == NO_REASON):
             # No field hurt, and yet the applicant is owed a reason.
             to_check = self._check_reasons[unusual.argmax(axis=1)]
             reasons[bare, 0] = np.where(unusual.any(axis=1), to_check, self._overall_reason)[bare]

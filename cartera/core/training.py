@@ -7,12 +7,12 @@ import numpy as np
 
 from cartera.core.catalog import family_named
 from cartera.core.errors import InvalidInput, quoted
-from cartera.core.evaluation.ranking import Ranking
+from cartera.core.evaluation.refits import chosen_cutoff
 from cartera.core.evaluation.signal import no_signal_warnings
 from cartera.core.family import Fitted, Params, Run
 from cartera.core.leaks import leak_warnings
 from cartera.core.notices import Notice
-from cartera.core.preparation import Prepared, prepare
+from cartera.core.preparation import ROW_WARNINGS, Prepared, prepare
 from cartera.core.recalibration import NewBadRate, shift_to, shifted
 from cartera.core.recipe import Recipe
 from cartera.core.roles import sensitive_warnings
@@ -21,8 +21,7 @@ from cartera.core.study import Study
 from cartera.core.tables.table import Table
 from cartera.core.trained import Trained
 
-#: The warnings that `conclude` gives.
-_JUDGED_ANEW = ("possible_leak", "no_signal", "sensitive_feature")
+_OUTLAST_A_REVISION = (*ROW_WARNINGS, "recalibrated")
 
 
 def train(table: Table, recipe: Recipe, test: Table | None = None, run: Run | None = None) -> Study:
@@ -45,9 +44,10 @@ def revise(study: Study, name: str, request: Strict) -> Study:
     if name not in old.family.revisions:
         raise InvalidInput(f"A {old.family.name} model has no {quoted(name)}.")
     fitted = getattr(old.family.part(name), name)(old.model, request)
-    still_true = tuple(warning for warning in old.warnings if warning.code not in _JUDGED_ANEW)
+    still_true = tuple(warning for warning in old.warnings if warning.code in _OUTLAST_A_REVISION)
     prepared = Prepared(study.split, old.columns, old.left_out, still_true)
-    return conclude(fitted, old.recipe, prepared, old.shift)
+    recipe = old.recipe.model_copy(update={"params": old.recipe.params | fitted.params})
+    return conclude(fitted, recipe, prepared, old.shift)
 
 
 def params_of(recipe: Recipe) -> Params:
@@ -59,16 +59,11 @@ def conclude(fitted: Fitted, recipe: Recipe, prepared: Prepared, shift: float = 
     sample, model = prepared.split.train, fitted.model
     # Defaults are written out, so that the record stays true if a later release changes them.
     recipe = recipe.model_copy(update={"params": params_of(recipe).model_dump(mode="json")})
-    cutoff = model.cutoff if recipe.cutoff is None else recipe.cutoff
+    cutoff = chosen_cutoff(fitted, recipe, sample, shift)
     trained = Trained(
-        recipe, sample.outcome, model, prepared.columns, None, prepared.left_out, (), shift
+        recipe, sample.outcome, model, prepared.columns, cutoff, prepared.left_out, (), shift
     )
     study = Study(trained, lambda: prepared.split)
-    if sample.outcome.kind != "binary":
-        cutoff = None
-    elif cutoff is None:
-        pd = study.train.pd if fitted.out_of_fold is None else shifted(fitted.out_of_fold, shift)
-        cutoff = Ranking.of(pd, sample.y, sample.weights).youden_cutoff
     warnings = (
         *prepared.warnings,
         *fitted.warnings,
@@ -76,7 +71,7 @@ def conclude(fitted: Fitted, recipe: Recipe, prepared: Prepared, shift: float = 
         *no_signal_warnings(study, fitted.out_of_fold),
         *sensitive_warnings([sample.features[position].name for position in model.consulted]),
     )
-    study.trained = replace(trained, cutoff=cutoff, warnings=tuple(dict.fromkeys(warnings)))
+    study.trained = replace(trained, warnings=tuple(dict.fromkeys(warnings)))
     return study
 
 

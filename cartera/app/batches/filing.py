@@ -11,7 +11,7 @@ import sqlalchemy as sa
 from cartera.app.backend import Backend
 from cartera.app.batches.parts import part_key, write_part
 from cartera.app.decisions.ids import PREFIX, Ids, first_id_at
-from cartera.app.decisions.log import append
+from cartera.app.decisions.log import appending
 from cartera.app.decisions.tables import decisions
 from cartera.app.jobs.running import Job
 from cartera.app.scoring.live import Served
@@ -82,7 +82,9 @@ class Filing:
         decided = np.flatnonzero(part.decided)
         for start in range(0, len(decided), ROWS_PER_COMMIT):
             rows = decided[start : start + ROWS_PER_COMMIT]
-            columns = {name: [value] * len(rows) for name, value in same.items()} | {
+            columns = {
+                name: [value] * len(rows) for name, value in same.items() if value is not None
+            } | {
                 "id": ids[rows].tolist(),
                 "decision": verdicts[made.verdict[rows]].tolist(),
                 "pd": made.pd[rows].tolist(),
@@ -90,8 +92,11 @@ class Filing:
             }
             if self._reference:
                 columns["reference"] = _references(part.cells[self._reference].take(rows))
+            dialect, cells = self._backend.engine.dialect.name, zip(*columns.values(), strict=True)
+            statements = appending(dialect, tuple(columns), list(cells))
             with self._job.holding() as db:
-                append(db, columns)
+                for statement in statements:
+                    db.exec_driver_sql(*statement)
 
     def _styles(self) -> Json:
         """How the file wrote each column of numbers."""

@@ -1,13 +1,20 @@
-"""The one connection through which a process commits its decisions."""
+"""The one connection, on its own thread, through which a process commits its decisions.
+
+This is the driver and a queue, with no layer above them: right after a commit the processor's
+caches are cold, and a thread pool and SQLAlchemy would cost more than the commit itself.
+"""
 
 import asyncio
-from concurrent.futures import ThreadPoolExecutor
+import threading
+from queue import SimpleQueue
+from typing import Any
 
 import sqlalchemy as sa
 
 from cartera.app.db import connect
-from cartera.app.decisions.log import append
+from cartera.app.decisions.log import appending
 from cartera.app.decisions.tables import decisions
+from cartera.app.observing.logs import logger
 from cartera.app.observing.metrics import count_decisions
 from cartera.app.scoring.entries import Entry
 from cartera.app.settings import Settings
@@ -17,51 +24,89 @@ from cartera.core.errors import Unavailable
 PATIENCE = 2
 _AWAY = "The decision could not be stored, so none was made. Try again shortly."
 
+Logged = asyncio.Future[list[Entry]]
+
 
 class Journal:
     def __init__(self, settings: Settings) -> None:
-        self._engine = connect(settings, PATIENCE)
-        self._db = self._engine.connect()
-        self._thread = ThreadPoolExecutor(1, "journal")
-        self._overdue: asyncio.Future[list[Entry]] | None = None
+        self._engine = connect(settings, PATIENCE).execution_options(isolation_level="AUTOCOMMIT")
+        self._db: sa.Connection | None = None
+        self._cursor: Any = None
+        self._queue: SimpleQueue[tuple[list[Entry], Logged]] = SimpleQueue()
+        self._is_stuck = False
+        threading.Thread(target=self._serve, name="journal", daemon=True).start()
 
     async def commit(self, entries: list[Entry]) -> list[Entry]:
         """What the log now holds for each: itself, or an earlier one with its idempotency key."""
-        if self._overdue and not self._overdue.done():
+        if self._is_stuck:
             raise Unavailable(_AWAY)
-        writing = asyncio.get_running_loop().run_in_executor(self._thread, self._write, entries)
+        loop = asyncio.get_running_loop()
+        logged: Logged = loop.create_future()
+        deadline = loop.call_later(PATIENCE + 1, self._give_up, logged)
+        self._queue.put((entries, logged))
         try:
-            async with asyncio.timeout(PATIENCE + 1):
-                return await asyncio.shield(writing)
-        except TimeoutError:
-            self._overdue = writing
-            raise Unavailable(_AWAY) from None
+            return await logged
+        finally:
+            deadline.cancel()
 
-    def earlier(self, key_id: str, idempotency_key: str) -> Entry | None:
+    def earlier(self, key_id: str, idempotency_key: str | None) -> Entry | None:
+        if idempotency_key is None:
+            return None
+        query = sa.select(*(decisions.c[name] for name in Entry._fields))
         with self._engine.connect() as db:
-            return _earlier(db, key_id, idempotency_key)
+            row = db.execute(
+                query.filter_by(key_id=key_id, idempotency_key=idempotency_key)
+            ).first()
+        return Entry(*row) if row else None
 
-    def close(self) -> None:
-        self._thread.shutdown()
-        self._db.close()
-        self._engine.dispose()
+    def _give_up(self, logged: Logged) -> None:
+        """Until the database answers, later callers are refused at once."""
+        if not logged.done():
+            self._is_stuck = True
+            logged.set_exception(Unavailable(_AWAY))
+
+    def _settle(self, logged: Logged, entries: list[Entry] | None) -> None:
+        self._is_stuck = False
+        if logged.done():
+            return
+        if entries is None:
+            logged.set_exception(Unavailable(_AWAY))
+        else:
+            logged.set_result(entries)
+
+    def _serve(self) -> None:
+        while True:
+            entries, logged = self._queue.get()
+            written = None
+            try:
+                # A caller who has been refused already must not be logged as answered.
+                written = None if logged.done() else self._write(entries)
+            except Exception as error:
+                cause = str(getattr(error, "orig", error)).partition("\n")[0]
+                logger.error("Decisions cannot be stored: %s", cause)
+                self._disconnect()
+            logged.get_loop().call_soon_threadsafe(self._settle, logged, written)
 
     def _write(self, entries: list[Entry]) -> list[Entry]:
-        with self._db.begin():
-            columns = dict(zip(Entry._fields, zip(*entries, strict=True), strict=True))
-            logged = entries
-            if append(self._db, columns) < len(entries):
-                logged = [_earlier(self._db, e.key_id, e.idempotency_key) or e for e in entries]
+        if self._db is None:
+            self._db = self._engine.connect()
+            self._cursor = self._db.connection.cursor()
+        statements = appending(self._engine.dialect.name, Entry._fields, entries)
+        if len(statements) > 1:
+            statements = [("BEGIN", ()), *statements, ("COMMIT", ())]
+        inserted = sum(max(self._cursor.execute(*each).rowcount, 0) for each in statements)
+        logged = entries
+        if inserted < len(entries):
+            logged = [self.earlier(each.key_id, each.idempotency_key) or each for each in entries]
         new = (
             e for e, kept in zip(entries, logged, strict=True) if e.id == kept.id and not e.trial
         )
         count_decisions((entry.model_id, entry.decision) for entry in new)
         return logged
 
-
-def _earlier(db: sa.Connection, key_id: str, idempotency_key: str | None) -> Entry | None:
-    if idempotency_key is None:
-        return None
-    query = sa.select(*(decisions.c[name] for name in Entry._fields))
-    row = db.execute(query.filter_by(key_id=key_id, idempotency_key=idempotency_key)).first()
-    return Entry(*row) if row else None
+    def _disconnect(self) -> None:
+        """This also rolls back whatever was begun."""
+        if self._db:
+            self._db.invalidate()
+            self._db.close()
+        self._db = self._cursor = None

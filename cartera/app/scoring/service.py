@@ -54,9 +54,6 @@ class Scoring:
         results = (each if isinstance(each, str) else next(entries).answer for each in checked)
         return f'{{"results":[{",".join(results)}]}}'
 
-    def close(self) -> None:
-        self._desk.journal.close()
-
     async def _decide(
         self,
         request: ScoreRequest,
