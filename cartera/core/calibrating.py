@@ -12,8 +12,8 @@ from cartera.core.odds import logit, sigmoid
 FURTHEST = 1.0
 
 
-def calibrate(scores: Floats, y: Floats, weights: Floats) -> Calibrator:
-    """Centred isotonic regression on bands of the score.
+def calibrate(scores: Floats, y: Floats, weights: Floats) -> tuple[Calibrator, Floats]:
+    """The calibrator and these scores' PDs, by centred isotonic regression on bands of the score.
 
     Bands whose bad rates are out of order are pooled, and a line joins the middles of the pools.
     Unlike steps, it keeps the order of the scores; unlike Platt's line, it can follow a bend.
@@ -28,7 +28,9 @@ def calibrate(scores: Floats, y: Floats, weights: Floats) -> Calibrator:
     bounds = np.concatenate([[0], ordered.searchsorted(edges), [len(scores)]])[pooled.blocks]
     middles = ordered[(bounds[:-1] + bounds[1:]) // 2]
     line = _extended(middles, logit(pooled.x[pooled.blocks[:-1]]), ordered[0], ordered[-1])
-    return Calibrator(line.scores, line.log_odds + shift_to_bad_rate(line(scores), y, weights))
+    log_odds = line(scores)
+    shift = shift_to_bad_rate(log_odds, y, weights)
+    return Calibrator(line.scores, line.log_odds + shift), sigmoid(log_odds + shift)
 
 
 def shift_to_bad_rate(log_odds: Floats, y: Floats, weights: Floats) -> float:

@@ -70,3 +70,13 @@ def test_past_loans_are_in_the_arrays_alone():
 def test_more_neighbours_than_rows_is_refused():
     with pytest.raises(InvalidInput, match="only 80 training rows"):
         fit(100, k=81)
+
+
+def test_a_file_sorted_by_outcome_is_condensed_without_bias():
+    book = loan_book(8000)
+    order = np.argsort(book["status"], kind="stable")
+    table = table_of(**{name: book[name][order] for name in ("home", "guarantor", "status")})
+    study = train(table, Recipe(target="status", bad="bad", family="knn", holdout=0))
+    cell = np.unique(study.split.train.x, axis=0, return_inverse=True)[1]
+    bad_rates = np.bincount(cell, study.train.y) / np.bincount(cell)
+    assert np.abs(study.train.pd - bad_rates[cell]).mean() < 0.015

@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from scipy.special import expit, logit
+from scipy.special import log_expit, logit
 from sklearn.metrics import roc_auc_score
 from sklearn.neural_network import MLPClassifier
 
@@ -32,8 +32,8 @@ def test_gradients_match_finite_differences(activation, hidden):
     shape.holding(vector).backpropagate(rows, gradient)
 
     def loss(at):
-        pd = expit(shape.holding(at).log_odds(rows.inputs))
-        return -np.mean(rows.weights * np.log(np.where(rows.y == 1, pd, 1 - pd)))
+        log_odds = shape.holding(at).log_odds(rows.inputs)
+        return -np.mean(rows.weights * log_expit((2 * rows.y - 1) * log_odds))
 
     steps = np.eye(len(vector)) * 1e-6
     expected = [(loss(vector + step) - loss(vector - step)) / 2e-6 for step in steps]

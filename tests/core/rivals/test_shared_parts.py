@@ -68,7 +68,9 @@ def test_calibration_recovers_the_true_pd_from_a_warped_score_and_keeps_its_orde
     truth = np.sort(rng.normal(-2, 1.2, 100_000))
     y = (rng.random(len(truth)) < expit(truth)).astype(float)
     scores = np.sinh(truth) * 40
-    log_odds = calibrate(scores, y, np.ones(len(y)))(scores)
+    calibrator, pd = calibrate(scores, y, np.ones(len(y)))
+    log_odds = calibrator(scores)
+    np.testing.assert_allclose(expit(log_odds), pd)
     assert np.abs(expit(log_odds) - expit(truth)).mean() < 0.006
     assert expit(log_odds).mean() == pytest.approx(y.mean(), abs=1e-7)
     assert (np.diff(log_odds) > 0).all()
@@ -77,4 +79,4 @@ def test_calibration_recovers_the_true_pd_from_a_warped_score_and_keeps_its_orde
 @pytest.mark.parametrize("scores", [np.zeros(40), -np.repeat([0.0, 1.0], [30, 10])])
 def test_a_useless_score_is_calibrated_to_the_bad_rate(scores):
     y = np.repeat([0.0, 1.0], [30, 10])
-    np.testing.assert_allclose(expit(calibrate(scores, y, np.ones(40))(scores)), 0.25)
+    np.testing.assert_allclose(calibrate(scores, y, np.ones(40))[1], 0.25)

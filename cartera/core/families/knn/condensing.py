@@ -14,13 +14,15 @@ FEWEST_ROWS = 4 * GROUPS
 GLANCE = 32
 
 
-def group(points: Points) -> Ints:
+def group(points: Points, seed: int) -> Ints:
     """(rows,) each point's leaf in a k-d tree that halves every node along its widest axis."""
-    order = np.arange(len(points))
+    # Equal points are halved by their position, which in a sorted file gives the outcome away.
+    shuffled = np.random.default_rng(seed).permutation(len(points))
+    points, order = points.take(shuffled, axis=0), np.arange(len(points))
     for depth in range(HALVINGS):
         order = _sorted_within_nodes(points, order, _bounds(len(points), 2**depth))
     groups = np.empty_like(order)
-    groups[order] = np.arange(GROUPS).repeat(np.diff(_bounds(len(points), GROUPS)))
+    groups[shuffled[order]] = np.arange(GROUPS).repeat(np.diff(_bounds(len(points), GROUPS)))
     return groups
 
 
@@ -30,7 +32,8 @@ def condense(points: Points, good: Floats, bad: Floats, groups: Ints) -> Neighbo
     filled = sizes > 0
     members = csc_array((np.ones(len(groups), np.int64), groups, np.arange(len(groups) + 1)))
     centres = np.rint((members @ points)[filled] / sizes[filled, None]).astype(np.int16)
-    return Neighbours(centres, np.bincount(groups, good)[filled], np.bincount(groups, bad)[filled])
+    good, bad = (np.bincount(groups, weights).astype(np.float64) for weights in (good, bad))
+    return Neighbours(centres, good[filled], bad[filled])
 
 
 def _bounds(rows: int, nodes: int) -> Ints:

@@ -18,7 +18,6 @@ from cartera.core.families.knn.neighbours import Neighbours, Points
 from cartera.core.families.knn.params import KnnParams
 from cartera.core.families.knn.space import axes, place
 from cartera.core.family import Fitted, Run
-from cartera.core.odds import sigmoid
 from cartera.core.sample import Sample
 from cartera.core.scaling import Scaling
 
@@ -39,7 +38,7 @@ class Book:
         self.axes = axes(self.scaling, self.scaling.tally.evidence())
         self._held_out_evidence = self.scaling.tally.held_out_evidence()
         points = place(self.scaling, self.axes)
-        self._groups = group(points) if condensed and len(sample) >= FEWEST_ROWS else None
+        self._groups = group(points, seed) if condensed and len(sample) >= FEWEST_ROWS else None
         self.neighbours = self._neighbours(points, np.arange(len(sample)))
         self.loans_per_point = 1 if self._groups is None else len(sample) / GROUPS
 
@@ -67,9 +66,7 @@ def fit(sample: Sample, params: KnnParams, run: Run) -> Fitted:
     trials, best, share = _cross_validate(book, counts, run)
     k, calibrator, out_of_fold = trials[best].k, None, share
     if params.calibrate:
-        scores = vote_score(share, k)
-        calibrator = calibrate(scores, sample.y, sample.weights)
-        out_of_fold = sigmoid(calibrator(scores))
+        calibrator, out_of_fold = calibrate(vote_score(share, k), sample.y, sample.weights)
     curves = [book.scaling.curve(field, book.axes) for field in range(len(sample.features))]
     model = NearestNeighbours(
         sample.features, curves, book.neighbours, k, counts[best], calibrator, trials

@@ -18,7 +18,7 @@ from cartera.core.odds import logit
 from cartera.core.sample import Sample
 from cartera.core.scaling import Scaling
 
-SIZES_TRIED = ([4], [16], [64], [32, 16])
+SIZES_TRIED = [[4], [16], [64], [32, 16]]
 #: With fewer validation rows of either class, their loss says nothing.
 FEWEST_TO_VALIDATE = 3
 
@@ -84,7 +84,9 @@ def _start(book: Rows, hidden: list[int], params: MlpParams, rng: np.random.Gene
     network = Network.random([book.inputs.shape[1], *hidden, 1], params.activation, rng)
     output = network.layers[-1]
     output.weights[:] *= 0.3
-    output.bias[:] = logit(np.average(book.y.astype(np.float64), weights=book.weights))
+    output.bias[:] = logit(
+        np.average(book.y.astype(np.float64), weights=book.weights, keepdims=True)
+    )
     return network
 
 

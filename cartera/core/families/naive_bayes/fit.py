@@ -36,8 +36,10 @@ def fit(sample: Sample, params: NaiveBayesParams, run: Run) -> Fitted:
     calibrator = out_of_fold = None
     if estimate.held_out is not None:
         scores = prior + estimate.held_out
-        calibrator = calibrate(scores, sample.y, sample.weights) if params.calibrate else None
-        out_of_fold = sigmoid(calibrator(scores) if calibrator else scores)
+        if params.calibrate:
+            calibrator, out_of_fold = calibrate(scores, sample.y, sample.weights)
+        else:
+            out_of_fold = sigmoid(scores)
     model = NaiveBayes(sample.features, prior, estimate.evidence, estimate.average, calibrator)
     return Fitted(model, out_of_fold=out_of_fold)
 

@@ -20,7 +20,7 @@ def gaussian_evidence(sample: Sample) -> Evidence:
         values = [sample.x[:, field].take(rows) for rows in classes]
         cells = [bins.assign(own) for own in values]
         counts = [np.bincount(c, w, bins.count) for c, w in zip(cells, weights, strict=True)]
-        good, bad = (own[: bins.blank] for own in counts)
+        good, bad = (own[: bins.blank].astype(np.float64) for own in counts)
         if not (good.any() and bad.any()):
             continue
         evidence[: bins.blank] = _log_frequencies(bad) - _log_frequencies(good)
