@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cartera.core.arrays import Floats, Json
+from cartera.core.errors import InvalidInput
 from cartera.core.families.cart.cptable import CpTable
 from cartera.core.families.cart.records import NODE, SPLIT, Records
 from cartera.core.families.cart.tree import Tree
@@ -88,21 +89,42 @@ class CartModel(Model):
             "nsplit": self.nsplit,
             "cp": float(self.table.cp[self.row]),
             "depth": int(self.tree.nodes["id"].max()).bit_length() - 1,
+            "shrinkage": self.grown.shrinkage,
         }
 
     def artefact(self) -> Artefact:
         arrays = {name: getattr(self.grown, name) for name in TREE_ARRAYS}
         arrays |= _fields("node", self.grown.nodes) | _fields("split", self.grown.splits)
         table = {name: each.tolist() for name, each in vars(self.table).items() if each is not None}
-        return Artefact({"cptable": table, "row": self.row, "cutoff": self._cutoff}, arrays)
+        settings = {"row": self.row, "cutoff": self._cutoff, "shrinkage": self.grown.shrinkage}
+        return Artefact({"cptable": table, **settings}, arrays)
 
 
 def load(artefact: Artefact, features: tuple[Feature, ...]) -> CartModel:
     stored, arrays = artefact.document, artefact.arrays
     nodes, splits = _records("node", NODE, arrays), _records("split", SPLIT, arrays)
-    grown = Tree(features, nodes, splits, *(arrays[name] for name in TREE_ARRAYS))
+    plain = {name: arrays[name] for name in TREE_ARRAYS}
+    grown = Tree(features, nodes, splits, shrinkage=stored["shrinkage"], **plain)
+    if not _is_sound(grown):
+        raise InvalidInput("The stored tree is damaged: its nodes do not form a tree.", "model")
     table = CpTable(**{name: np.array(column) for name, column in stored["cptable"].items()})
     return CartModel(grown, table, stored["row"], stored["cutoff"])
+
+
+def _is_sound(tree: Tree) -> bool:
+    """Whether every walk ends, at an estimate. An imported file may hold anything."""
+    nodes, parents = tree.nodes, np.flatnonzero(tree.nodes["left"])
+    children = nodes["left"][parents, None] + (0, 1)
+    return bool(
+        np.array_equal(np.sort(children, axis=None), np.arange(1, len(nodes)))
+        and nodes["id"][0] == 1
+        and nodes["id"].max() < 2**31
+        and (nodes["id"][children] == 2 * nodes["id"][parents, None] + (0, 1)).all()
+        and (nodes["parent"][children] == parents[:, None]).all()
+        and np.isin(tree.splits["feature"], range(len(tree.features))).all()
+        and len(tree.estimates) == len(nodes)
+        and np.isfinite(tree.estimates).all()
+    )
 
 
 def _fields(prefix: str, records: Records) -> dict[str, NDArray[Any]]:

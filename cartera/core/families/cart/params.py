@@ -36,7 +36,7 @@ class CartParams(Params):
     minsplit: int | None = Field(None, ge=2, le=10**9)
     """The fewest rows in a node that is split: 20, or three times `minbucket`."""
     minbucket: int | None = Field(None, ge=1, le=10**9)
-    """The fewest rows in a leaf: a third of `minsplit`. For `probability` it grows with the book."""
+    """The fewest rows in a leaf: a third of `minsplit`. For `probability`, √rows / 6."""
     maxdepth: int = Field(30, ge=1, le=30)
     """The depth of the deepest node. The root has depth 0."""
     xval: int = Field(10, ge=0, le=100)
@@ -50,7 +50,7 @@ class CartParams(Params):
     missing: Literal["learn", "surrogate"] | None = None
     """Send blanks to the better side, the default for `probability`, or follow surrogates."""
     shrinkage: float | None = Field(None, ge=0, le=1e9)
-    """For `probability`: a split of a node with this many rows moves the PD half of the way."""
+    """For `probability`: a split of this many rows moves the PD halfway. Else the folds choose."""
     prior: dict[str, Share] | None = None
     """Each class's share: `{"good": 0.7, "bad": 0.3}`, or by label for more than two classes."""
     loss: Loss | None = None
@@ -77,6 +77,10 @@ class CartParams(Params):
     @property
     def learns_blanks(self) -> bool:
         return self.missing == "learn" if self.missing else self.method == "probability"
+
+    @property
+    def chooses_shrinkage(self) -> bool:
+        return self.method == "probability" and self.shrinkage is None
 
     def folds_from(self) -> str | None:
         return self.fold_column

@@ -13,6 +13,9 @@ from cartera.core.features import Feature
 
 Sides = NDArray[np.int8]
 
+#: Up to this many rows, a loop in Python is quicker than NumPy's calls.
+FEW_ROWS = 24
+
 
 @dataclass(frozen=True, slots=True)
 class Split:
@@ -127,10 +130,6 @@ class Node:
             child.send(x, rows.compress(sides == side), ends)
 
 
-#: Up to this many rows, a loop in Python is quicker than NumPy's calls.
-FEW_ROWS = 24
-
-
 @dataclass(frozen=True)
 class Tree:
     features: tuple[Feature, ...]
@@ -144,6 +143,8 @@ class Tree:
     observed: Floats
     #: What each node predicts, in the same shape.
     estimates: Floats
+    #: How strongly the estimates were shrunk toward their ancestors'.
+    shrinkage: float
 
     @cached_property
     def root(self) -> Node:

@@ -48,22 +48,20 @@ def add_losses(
     cost: Floats,
     sums: Floats,
 ) -> None:
-    """Add held-out rows' losses to `sums`, (nodes, 4), at every node on their paths.
+    """Add Σ loss and Σ loss² of held-out rows to `sums`, (nodes, 2), all along their paths.
 
-    The columns are Σ loss and Σ loss² of the rows that reach a node, then of those that end in
-    it. The loss is `cost[class, prediction]`, or the squared error if `cost` is empty.
+    The loss is `cost[class, prediction]`, or the squared error if `cost` is empty.
     """
     for row in range(len(ends)):
-        at, is_end = int(ends[row]), True
+        at = int(ends[row])
         while True:
             error = y[row] - prediction[at]
             loss = cost[int(y[row]), int(prediction[at])] if len(cost) else error * error
-            for column in range(0, 4 if is_end else 2, 2):
-                sums[at, column] += weights[row] * loss
-                sums[at, column + 1] += weights[row] * loss * loss
+            sums[at, 0] += weights[row] * loss
+            sums[at, 1] += weights[row] * loss * loss
             if at == 0:
                 break
-            at, is_end = nodes[at].parent, False
+            at = nodes[at].parent
 
 
 @kernel

@@ -49,7 +49,7 @@ SEARCH = np.dtype(
         ("maxcompete", np.int64),
         ("maxsurrogate", np.int64),
         ("learn_blanks", np.int64),
-        ("free_levels", np.int64),  # a category pays for each level beyond these
+        ("free_levels", np.int64),  # a category with more pays for its levels
         ("keep_splits", np.int64),  # else they serve only to place the rows
         ("plain", np.int64),  # two classes, and every weight is 1
         ("heaviest", np.float64),  # the greatest altered prior
@@ -436,12 +436,14 @@ def _split_category(
         is_low = search.position >> position & 1 if enumerated else position <= search.position
         sides[sequence[position]] = search.below if is_low else -search.below
     split.merit, split.blank = search.before - search.after, sides[column.blank]
-    if len(sequence) > search.free_levels:
-        # On pure noise each level adds about one row's impurity to the gain.
+    if column.blank - column.first > search.free_levels:
+        # On noise, the gain is at most a chi-squared in units of one row's impurity. The column
+        # pays its mean and one standard deviation.
         impurity = search.before
         if search.criterion == SQUARED_ERROR:
             impurity = total[MOMENT] * (1 - total[MOMENT] / total[WEIGHT])
-        split.merit -= (len(sequence) - search.free_levels) * impurity / total[COUNT]
+        freedom = len(sequence) - 1
+        split.merit -= (freedom + np.sqrt(2.0 * freedom)) * impurity / total[COUNT]
 
 
 @step
@@ -634,15 +636,17 @@ def _mimic_by_bins(
 
 @step
 def _mimic_by_levels(
-    column: Record, lefts: Floats, rights: Floats, majority: int, sides: Sides, split: Record
+    column: Record, lefts: Floats, rights: Floats, sides: Sides, split: Record
 ) -> None:
-    """Send each level where most of it went."""
-    agreement = agreeing = dissenting = 0.0
+    """Send each level where most of it went; one that was evenly divided, where most rows did."""
+    agreement = agreeing = dissenting = overall = 0.0
+    for at in range(column.first, column.blank):
+        overall += rights[at, WEIGHT] - lefts[at, WEIGHT]
     for at in range(column.first, column.blank):
         sides[at] = NEITHER
         if lefts[at, COUNT] + rights[at, COUNT] > 0:
             lead = rights[at, WEIGHT] - lefts[at, WEIGHT]
-            sides[at] = LEFT if lead < 0 or (lead == 0 and majority == LEFT) else RIGHT
+            sides[at] = LEFT if lead < 0 or (lead == 0 and overall < 0) else RIGHT
             most, rest = (lefts, rights) if sides[at] == LEFT else (rights, lefts)
             agreement += most[at, WEIGHT]
             agreeing, dissenting = agreeing + most[at, COUNT], dissenting + rest[at, COUNT]
@@ -667,7 +671,7 @@ def _find_surrogates(
             rows = scratch.lanes[column.lane][start : start + node.n]
             _mimic_by_rows(rows, columns.x[feature], scratch.side, target.mass, left, right, split)
         elif column.is_category:
-            _mimic_by_levels(column, lefts, rights, node.majority, scratch.found_levels, split)
+            _mimic_by_levels(column, lefts, rights, scratch.found_levels, split)
         else:
             _mimic_by_bins(column, columns.values, lefts, rights, whole, split)
     least = majority + 1e-10 * votes
@@ -744,7 +748,7 @@ def _divide(
     if unplaced or unplaced_held or search.keep_splits:
         left, right = _weigh_votes(rows, side, target.mass)
         node.majority = LEFT if left > right else RIGHT
-        if left == right and not search.learn_blanks:
+        if not search.learn_blanks and (left == right or not search.maxsurrogate):
             node.majority = NEITHER
         if search.maxsurrogate:
             counted = _stand_in(
@@ -752,15 +756,17 @@ def _divide(
             )
         if unplaced:
             _place_the_rest(rows, node, columns, scratch, grown)
-        if unplaced_held:
-            _place_the_rest(held, node, columns, scratch, grown)
-            for row in held:
-                grown.ends[row] = parent
     if unplaced and node.majority == NEITHER:
         _fill_side(flat[top + 2], rows, NEITHER, columns, target, scratch)
         _shift(flat[top], -1.0, flat[top + 2])
 
     n_left, n_right = _part(rows, side, scratch.spare)
+    if unplaced_held:
+        node.majority = node.majority or RIGHT  # as in R's cross-validation
+        _place_the_rest(held, node, columns, scratch, grown)
+    if not search.learn_blanks:
+        # From now on the majority is, as in R's predictions, the child with more rows.
+        node.majority = np.sign(n_right - n_left)
     held_left, held_right = _part(held, side, scratch.spare)
     # Only the smaller child is counted; the other's histogram is what remains of the parent's.
     fewer = counted if counted and not unplaced else LEFT if n_left < n_right else RIGHT

@@ -1,7 +1,7 @@
 """What a tree is grown to do: the parameters and the outcome, in the grower's terms."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -9,7 +9,7 @@ from cartera.core.arrays import Floats
 from cartera.core.errors import InvalidInput, listed, quoted
 from cartera.core.families.cart.fit import grower
 from cartera.core.families.cart.fit.complexity import accumulate_down
-from cartera.core.families.cart.fit.grower import COUNT, MOMENT, WEIGHT, Target
+from cartera.core.families.cart.fit.grower import COUNT, MOMENT, WEIGHT, Grown, Target
 from cartera.core.families.cart.params import CartParams
 from cartera.core.families.cart.records import Records
 from cartera.core.sample import Sample
@@ -19,9 +19,10 @@ CRITERIA = {
     "information": grower.INFORMATION,
     "misclassification": grower.MISCLASSIFICATION,
 }
-#: With `probability`, a category pays for each level in the node beyond these.
+#: With `probability`, a category with more levels than this must gain more than noise would.
 FREE_LEVELS = 12
-SHRINKAGE = 50.0
+#: The shrinkages that cross-validation chooses from, in units of √rows. The first is the default.
+SHRINKAGES = (4, 1, 2, 8, 16)
 #: The search multiplies several weights and amounts together, which must not overflow.
 LARGEST = 1e30
 
@@ -35,6 +36,7 @@ class Objective:
     #: What was subtracted from the amounts, to keep their sums precise.
     origin: float
     is_amount: bool
+    shrinkage: float
 
     @classmethod
     def of(cls, sample: Sample, params: CartParams) -> "Objective":
@@ -49,13 +51,21 @@ class Objective:
         loss = 1 - np.eye(len(tilt))
         if params.loss:
             loss[0, 1], loss[1, 0] = params.loss.refused_good, params.loss.missed_bad
-        factor = np.ones(len(tilt))
-        if params.method == "class" and len(tilt) == 2:
+        factor = tilt if params.method == "class" else np.ones(len(tilt))
+        if params.method == "class" and params.loss:
             factor = tilt * loss.sum(axis=1)
-        elif params.method == "class":
-            factor = tilt
+            factor /= np.average(factor[label], weights=sample.weights)
         target = Target(label, y, mass, factor, tilt[:, None] * loss)
-        return cls(params, target, tilt, origin, is_amount)
+        shrinkage = params.shrinkage or 0.0
+        if params.chooses_shrinkage:
+            shrinkage = SHRINKAGES[0] * math.sqrt(len(y))
+        return cls(params, target, tilt, origin, is_amount, shrinkage)
+
+    def candidates(self) -> list["Objective"]:
+        """The variants that share these trees, for cross-validation to choose from."""
+        if not self.params.chooses_shrinkage:
+            return [self]
+        return [replace(self, shrinkage=k * math.sqrt(len(self.target.y))) for k in SHRINKAGES]
 
     @property
     def classifies(self) -> bool:
@@ -95,23 +105,23 @@ class Objective:
             return tallies[:, MOMENT] / tallies[:, WEIGHT] + self.origin
         return _shares(_class_weights(tallies))
 
-    def estimates(self, nodes: Records, tallies: Floats) -> Floats:
+    def estimates(self, grown: Grown) -> Floats:
         """What each node predicts, in the shape of `observed`."""
         if len(self.tilt) > 2:
-            return _shares(_class_weights(tallies) * self.tilt)
-        rate = self.observed(tallies)
-        shrinkage = SHRINKAGE if self.params.shrinkage is None else self.params.shrinkage
-        if self.params.method != "probability" or shrinkage == 0:
+            return _shares(_class_weights(grown.tallies) * self.tilt)
+        rate = self.observed(grown.tallies)
+        if not self.shrinkage:
             return rate
         # Hierarchical shrinkage: each step away from a parent is damped by the parent's size.
-        parents = nodes["parent"].copy()
-        pd = (rate - rate[parents]) / (1 + shrinkage / tallies[parents, COUNT])
+        parents = grown.nodes["parent"].copy()
+        pd = (rate - rate[parents]) / (1 + self.shrinkage / grown.tallies[parents, COUNT])
         pd[0] = rate[0]
         accumulate_down(parents, pd)
         return pd
 
-    def predictions(self, estimates: Floats) -> Floats:
+    def predictions(self, grown: Grown) -> Floats:
         """(nodes,) what is compared with `target.y`: the class, or else the estimate."""
+        estimates = self.estimates(grown)
         if not self.classifies:
             return estimates - self.origin
         chosen = estimates.argmax(axis=1) if self.cutoff is None else estimates > self.cutoff
@@ -135,7 +145,7 @@ def _node_sizes(params: CartParams, rows: int) -> tuple[int, int]:
         return 3 * params.minbucket, params.minbucket
     if params.method != "probability":
         return 20, 7
-    minbucket = max(7, round(math.sqrt(rows) / 2))
+    minbucket = max(7, round(math.sqrt(rows) / 6))
     return max(20, 2 * minbucket), minbucket
 
 

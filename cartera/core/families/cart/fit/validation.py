@@ -6,8 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from cartera.core.arrays import Bools, Floats, Ints
-from cartera.core.families.cart.fit.columns import Columns, Rows
+from cartera.core.families.cart.fit.columns import Columns
 from cartera.core.families.cart.fit.complexity import add_losses
+from cartera.core.families.cart.fit.grower import Grown
 from cartera.core.families.cart.fit.growth import grow_tree
 from cartera.core.families.cart.fit.objective import Objective
 from cartera.core.families.cart.records import Records
@@ -15,72 +16,80 @@ from cartera.core.families.cart.records import Records
 
 @dataclass(frozen=True)
 class Fold:
-    """What is kept of a tree that was grown without one fold."""
+    """A tree that was grown without one fold, and that fold's rows."""
 
-    held_out: Bools
+    grown: Grown
     #: The tree's share of the training weight, by which its thresholds are scaled.
     share: float
-    nodes: Records
-    estimates: Floats
-    #: (held-out rows,) the node in which each ends.
-    ends: Rows
-    #: (nodes, 4) as `add_losses` leaves them.
-    losses: Floats
+    rows: Ints
+    y: Floats
+    weights: Floats
 
     @classmethod
     def grow(
         cls, search: Records, columns: Columns, objective: Objective, held_out: Bools
     ) -> "Fold":
-        target = objective.target
-        weights = target.mass[:, 0]
-        held_weights = weights[held_out]
-        share = float((weights.sum() - held_weights.sum()) / weights.sum())
+        target, rows = objective.target, np.flatnonzero(held_out)
+        weights, total = target.mass[rows, 0], target.mass[:, 0].sum()
+        share = float((total - weights.sum()) / total)
         search = search.copy()
         search["alpha"] *= share
         search["maxcompete"] = search["keep_splits"] = 0
-        grown = grow_tree(search, columns, target, held_out)
-
-        estimates = objective.estimates(grown.nodes, grown.tallies)
-        predictions, losses = objective.predictions(estimates), np.zeros((len(grown.nodes), 4))
-        cost = target.cost if objective.classifies else np.empty((0, 0))
-        add_losses(
-            grown.nodes, predictions, grown.ends, target.y[held_out], held_weights, cost, losses
+        return cls(
+            grow_tree(search, columns, target, held_out), share, rows, target.y[rows], weights
         )
-        return cls(held_out, share, grown.nodes, estimates, grown.ends, losses)
 
-    def losses_at(self, thresholds: Floats) -> Floats:
+    def losses_at(self, thresholds: Floats, objective: Objective) -> Floats:
         """(2, thresholds) Σ loss and Σ loss² when the tree is pruned at each falling threshold."""
-        # A node is split from the first threshold under its complexity, and shows with its parent.
-        split_from = np.searchsorted(-thresholds * self.share, -self.nodes["complexity"], "right")
-        split_from[self.nodes["left"] == 0] = len(thresholds)
-        shown_from = split_from[self.nodes["parent"]]
-        shown_from[0] = 0
+        nodes, sums = self.grown.nodes, np.zeros((len(self.grown.nodes), 2))
+        cost = objective.target.cost if objective.classifies else np.empty((0, 0))
+        predictions = objective.predictions(self.grown)
+        add_losses(nodes, predictions, self.grown.ends, self.y, self.weights, cost, sums)
+
+        # A node is a leaf from when its parent is split until the threshold is under its own.
         size = len(thresholds) + 1
+        until = np.searchsorted(-thresholds * self.share, -nodes["complexity"], "right")
+        until[nodes["left"] == 0] = len(thresholds)
+        since = until[nodes["parent"]]
+        since[0] = 0
         changes = [
-            np.bincount(shown_from, reaching, size)
-            - np.bincount(split_from, reaching - ending, size)
-            for reaching, ending in zip(self.losses.T[:2], self.losses.T[2:], strict=True)
+            np.bincount(since, each, size) - np.bincount(until, each, size) for each in sums.T
         ]
         return np.cumsum(changes, axis=1)[:, :-1]
 
-    def estimates_at(self, threshold: float) -> Floats:
+    def estimates_at(self, threshold: float, objective: Objective) -> Floats:
         """(held-out rows,) the estimates of the tree pruned at this threshold."""
-        parents: Ints = self.nodes["parent"]
-        is_shown = self.nodes["complexity"][parents] > threshold * self.share
+        parents = self.grown.nodes["parent"]
+        is_shown = self.grown.nodes["complexity"][parents] > threshold * self.share
         leaf = np.where(is_shown, np.arange(len(parents)), parents)
         while not np.array_equal(higher := leaf[leaf], leaf):
             leaf = higher
-        return self.estimates[leaf[self.ends]]
+        return objective.estimates(self.grown)[leaf[self.grown.ends]]
 
 
-def typical_thresholds(complexities: Floats) -> Floats:
-    """A threshold for each row of the table: the geometric mean of the range that selects it."""
-    return np.append(10 * complexities[0], np.sqrt(complexities[:-1] * complexities[1:]))
+@dataclass(frozen=True)
+class Validation:
+    """The held-out loss of each row of the cp table, with its standard error."""
 
+    objective: Objective
+    folds: Sequence[Fold]
+    thresholds: Floats
+    loss: Floats
+    error: Floats
 
-def cross_validate(
-    folds: Sequence[Fold], thresholds: Floats, weight: float
-) -> tuple[Floats, Floats]:
-    """The held-out loss at each threshold, and its standard error."""
-    loss, squares = np.sum([fold.losses_at(thresholds) for fold in folds], axis=0)
-    return np.maximum(loss, 0), np.sqrt(np.maximum(squares - loss * loss / weight, 0))
+    @classmethod
+    def of(cls, objective: Objective, folds: Sequence[Fold], complexities: Floats) -> "Validation":
+        # Each row is tried at the geometric mean of the range of complexities that selects it.
+        thresholds = np.append(10 * complexities[0], np.sqrt(complexities[:-1] * complexities[1:]))
+        loss, squares = np.sum([fold.losses_at(thresholds, objective) for fold in folds], axis=0)
+        variance = squares - loss * loss / objective.target.mass[:, 0].sum()
+        return cls(
+            objective, folds, thresholds, np.maximum(loss, 0), np.sqrt(np.maximum(variance, 0))
+        )
+
+    def out_of_fold(self, row: int) -> Floats:
+        """(rows,) each training row's PD from the tree that did not see it."""
+        pd = np.empty(len(self.objective.target.y))
+        for fold in self.folds:
+            pd[fold.rows] = fold.estimates_at(self.thresholds[row], self.objective)
+        return pd
