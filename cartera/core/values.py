@@ -127,6 +127,8 @@ class Labels:
         """What `label` has in common with its other spellings, the closest first."""
         folded = fold(label)
         keys: list[object] = [folded]
+        # Exports write ="01234" to keep a spreadsheet from dropping the zero.
+        folded = re.sub(r'^="(.*)"$', r"\1", folded)
         if code := re.fullmatch(r"(-?)([0-9]+)(?:[.,]0{0,2})?", folded):
             folded = code[1] + (code[2].lstrip("0") or "0")
             keys.append(("code", folded))

@@ -151,7 +151,7 @@ class _Typist:
         if self.options.decimal or not (evidence.either or evidence.comma):
             return []
         if decimal:
-            return ["the comma is decimal."] * (decimal == ",")
+            return ["a comma is decimal and a point marks thousands."] * (decimal == ",")
         if self.grid.writes_points and "." in evidence.example and not self.convention.mixed:
             return ['the point is taken as decimal. If it marks thousands, set "decimal" to ",".']
         raise InvalidInput(

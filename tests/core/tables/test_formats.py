@@ -14,6 +14,13 @@ def test_an_accent_far_down_the_file_decides_the_encoding(read):
     assert '"Peñón"' in table.notes[0]
 
 
+def test_a_code_page_that_the_text_shows_clearly_is_used(read):
+    content = ("город;доход\n" + "Москва;1\nСанкт-Петербург;2\nНовосибирск;3\n" * 30).encode(
+        "cp1251"
+    )
+    assert read(content).names == ["город", "доход"]
+
+
 def test_the_encoding_can_be_named(read):
     content = "miasto,n\nŁódź,1\n".encode("cp1250")
     assert values_of(read(content, encoding="cp1250"))["miasto"] == ["Łódź"]
@@ -77,6 +84,7 @@ def test_declared_missing_values_are_blank(read):
         (b'[{"a": 1, "a": 2}]', 'named "a"'),
         (b'{"a": [1, 2]}', "array of objects"),
         (b'{"a": 1}\n{"a": \n', "Line 2"),
+        (b'// exported\n[{"a": 1}]', "JSON is broken in line 1"),
         (b"[]", "no rows"),
     ],
 )

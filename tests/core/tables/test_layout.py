@@ -58,6 +58,19 @@ def test_a_thin_row_at_either_end_is_still_data(read, row):
     assert read(f"{HEADER}{row}\n{BODY}").rows == read(f"{HEADER}{BODY}{row}\n").rows == 5
 
 
+@pytest.mark.parametrize("row", ["\nEva,,,1", "Page Smith,,,1"])
+def test_a_name_with_a_number_is_no_footer(read, row):
+    assert read(f"name,a,b,c\nAna,1,2,3\nLuis,4,5,6\n{row}").rows == 3
+
+
+def test_without_a_header_a_thin_first_row_is_no_title(read):
+    assert read("5,,,\n" + BODY).rows == 5
+
+
+def test_facts_right_above_a_narrow_table_are_its_title(read):
+    assert read("Report,Loans\nBranch,12\na,b,c\n1,2,x\n3,4,y\n5,6,x\n").names == ["a", "b", "c"]
+
+
 def test_a_label_that_reads_like_a_footer_is_still_data(read):
     assert read("cover,amount\nTotal,1\nPartial,2\nTotal,3\n").rows == 3
     assert read("cover,amount\nNone,1\nPartial,2\nTotal,3\n", footer=0).rows == 3

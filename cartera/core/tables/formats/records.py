@@ -14,10 +14,12 @@ from cartera.core.tables.formats.text import Content
 from cartera.core.tables.grid import Cells, Grid, cells_from_objects, repeated_name
 
 _START = re.compile(rb'\s*(?:\{\s*["}]|\[\s*[]{["0-9])')
+_UNDER_A_LINE = re.compile(rb'[^"\n]*\n\s*\[?\s*\{\s*"')
 
 
 def is_json(text: Content) -> bool:
-    return bool(_START.match(text))
+    """Whether it starts as JSON does, if need be under a line that makes it broken JSON."""
+    return bool(_START.match(text) or _UNDER_A_LINE.match(text[:200]))
 
 
 def read_json(text: bytes) -> Grid:

@@ -17,7 +17,7 @@ _UNICODE = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32")
 _WESTERN = "cp1252"
 #: A table has too few words to tell code pages apart well: "año" passes for Polish. Another
 #: than the Western one is believed only with this much confidence.
-_CONVINCING = 0.2
+_CONVINCING = 0.1
 
 _ACCENTED = re.compile(rb"[\x80-\xff][A-Za-z \x80-\xff]*")
 _WORD_SO_FAR = re.compile(rb"[A-Za-z]*\Z")

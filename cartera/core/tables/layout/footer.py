@@ -7,6 +7,7 @@ from cartera.core.tables.layout.rows import (
     Row,
     cell_in,
     filled,
+    has_value,
     kind_of,
     mostly_values,
     shown,
@@ -45,6 +46,10 @@ def _is_footer(rows: Sequence[Row], used: list[int]) -> bool:
     if _TOTAL.fullmatch(first):
         return usual > 1
     if len(cells) > usual / 2:
+        return False
+    # A name among names, with a number beside it, is an applicant of whom little is known.
+    is_caption = first.endswith(":") or first.startswith("total") or mostly_values(above, column)
+    if has_value(last) and not is_caption:
         return False
     sparse = 1 + next(at for at, row in enumerate(reversed(above)) if len(filled(row)) > usual / 2)
     apart = used[-1] - used[-sparse - 1] > sparse and len(used) > 2 and used[1] - used[0] == 1

@@ -43,7 +43,7 @@ def find_header(rows: Sequence[Row], options: ReadOptions, known: Collection[str
             raise InvalidInput(f"Row {options.header} of the file is empty.", "options.header")
         return _header_at(rows, options.header - 1, options.header)
     if options.header is False:
-        return _header_at(rows, None, _below_title(rows, used)[0])
+        return _header_at(rows, None, _first_data(rows, _below_title(rows, used)[0]))
     matches = [len(set(map(fold, rows[at])).intersection(known)) for at in used] if known else [0]
     if max(matches):
         at = used[matches.index(max(matches))]
@@ -56,15 +56,22 @@ def _below_title(rows: Sequence[Row], used: list[int]) -> list[int]:
     counts = [len(filled(rows[at])) for at in used]
     usual = sorted(counts)[len(counts) * 3 // 4]
     start = next(at for at, count in enumerate(counts) if count > usual / 2)
-    # A block of lines such as "Branch: 12" can be as full as a narrow table, but stands apart.
-    for at in range(start + 1, min(len(used), start + 20)):
-        if (
-            used[at] - used[at - 1] > 1
-            and max(counts[:at]) < counts[at]
-            and not has_value(rows[used[at]])
-        ):
+    # Lines such as "Branch: 12" can be nearly as full as a narrow table's.
+    for at in range(start + 1, min(len(used) - 1, start + 20)):
+        row, following = rows[used[at]], rows[used[at + 1]]
+        apart = used[at] - used[at - 1] > 1
+        wider = len(following) == len(row) > max(len(rows[above]) for above in used[:at])
+        is_header = max(counts[:at]) < counts[at] and not has_value(row)
+        if is_header and (apart or (wider and has_value(following))):
             return used[at:]
     return used[start:]
+
+
+def _first_data(rows: Sequence[Row], first: int) -> int:
+    """Without a header, a thin row with a number is data too, and no title."""
+    while first and len(rows[first - 1]) == len(rows[first]) and has_value(rows[first - 1]):
+        first -= 1
+    return first
 
 
 def _guess_header(rows: Sequence[Row], used: list[int], must: bool) -> Header:
@@ -72,7 +79,7 @@ def _guess_header(rows: Sequence[Row], used: list[int], must: bool) -> Header:
     top, below = rows[used[0]], [rows[at] for at in used[1:60]]
     typed = [at for at in range(min(len(top), COLUMNS_SEEN)) if mostly_values(below, at)]
     if not must and _is_data(top, below, typed):
-        header = _header_at(rows, None, used[0])
+        header = _header_at(rows, None, _first_data(rows, used[0]))
         note = 'No row looks like a header, so the columns are numbered. If one is, set "header".'
         return replace(header, notes=[*header.notes, note])
     if len(below) > 1 and _is_second_header(below[0], below[1:], typed):
