@@ -24,8 +24,8 @@ def fit(sample: Sample, params: LogitParams, run: Run) -> Fitted:
     def each_step() -> None:
         run.progress(1 - halfway / (halfway + next(steps)))
 
-    with ThreadPoolExecutor(run.threads) as pool:
-        regression = Regression(sample, params, pool.map if run.threads > 1 else map)
+    with ThreadPoolExecutor(max(run.threads - 1, 1)) as pool:
+        regression = Regression(sample, params, pool if run.threads > 1 else None)
         fields: Collection[int] = range(len(sample.features))
         trace: list[Json] = []
         if params.selection != "none":

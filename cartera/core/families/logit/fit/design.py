@@ -5,6 +5,7 @@ one column that says which: a category costs the same whatever its number of lev
 """
 
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Executor
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import pairwise
@@ -15,9 +16,6 @@ import numpy as np
 from cartera.core.arrays import Bools, Floats, Ints
 from cartera.core.families.logit.fit import kernels
 from cartera.core.families.logit.model import Term
-
-#: `map`, or the same over a pool of threads.
-Mapper = Callable[..., Iterator[Any]]
 
 #: The rows are parted by their number alone, so that no sum depends on the number of threads.
 ROWS_IN_A_PART = 16_000
@@ -48,7 +46,8 @@ class Columns:
     numbers: Floats
     #: (fields with indicators, rows) the term that is 1; the field's number, for a plain amount.
     cells: kernels.Indices
-    mapper: Mapper = map
+    #: The threads that help the calling one, if any.
+    pool: Executor | None = None
 
     @cached_property
     def feature(self) -> Ints:
@@ -65,7 +64,15 @@ class Columns:
         return list(pairwise(rows * part // count for part in range(count + 1)))
 
     def in_parts(self, work: Callable[[tuple[int, int]], Any]) -> list[Any]:
-        return list((self.mapper if len(self.parts) > 1 else map)(work, self.parts))
+        """The work on each part. This thread takes, from the end, any that no other has begun."""
+        if self.pool is None:
+            return [work(part) for part in self.parts]
+        futures = [self.pool.submit(work, part) for part in self.parts[:-1]]
+        own = [work(self.parts[-1])]
+        while futures and futures[-1].cancel():
+            futures.pop()
+            own.append(work(self.parts[len(futures)]))
+        return [*(future.result() for future in futures), *reversed(own)]
 
 
 class Design:
@@ -139,7 +146,7 @@ class Design:
 
         def of_part(part: tuple[int, int]) -> tuple[Floats, Floats]:
             half, score = np.zeros((size, size)), np.zeros(size)
-            room = np.zeros((tiled + 2, kernels.BLOCK)), np.zeros((tiled, tiled))
+            room = _aligned_zeros(tiled + 2, kernels.BLOCK), np.zeros((tiled, tiled))
             kernels.moments(*self._gram_layout, weights, residuals, half, score, *room, *part)
             return half[:-1, :-1], score[:-1]
 
@@ -188,6 +195,13 @@ class Design:
         padded[:, :-1] = vectors
         self.columns.in_parts(lambda part: kernels.products(*self._layout, padded, out, *part))
         return out
+
+
+def _aligned_zeros(rows: int, columns: int) -> Floats:
+    """Zeros that begin on a cache line, so that no vector load straddles two."""
+    memory = np.zeros(rows * columns + 8)
+    start = -memory.ctypes.data % 64 // 8
+    return memory[start : start + rows * columns].reshape(rows, columns)
 
 
 def inverse_root(matrix: Floats, tolerance: float = SINGULAR) -> Floats:

@@ -14,6 +14,8 @@ from cartera.core.families.logit.fit.design import Design, inverse_root
 #: Newton stops when its next step would gain less deviance than this. That gain is also the
 #: squared length of the step, in standard errors.
 EXACT = 1e-15
+#: As exact, once that next step is taken too, since each step squares the error.
+ALMOST = 1e-8
 #: Near enough to compare deviances. Separated estimates stop at about ±15, as in R.
 ROUGH = 1e-6
 #: Log-odds that a step would change by more than this share have not settled.
@@ -105,12 +107,16 @@ def maximise(
     start: Floats | None = None,
     tolerance: float = EXACT,
     each_step: Callable[[], None] = lambda: None,
+    first_step: Floats | None = None,
 ) -> Solution:
-    """Minimise deviance + Σ ridge·coefficient², from `start` or from the empty model."""
+    """Minimise deviance + Σ ridge·coefficient², from `start` or from the empty model.
+
+    `first_step` is the step from the empty model, where that is already known.
+    """
     precision = np.zeros(len(design)) if ridge is None else ridge
     if start is None:
         start = _trial(design, loans, precision)
-    coefficients, point = _first_point(design, loans, start)
+    coefficients, point = _first_point(design, loans, start, first_step)
     objective = point.deviance + _dot(precision * coefficients, coefficients)
     for steps in range(MOST_STEPS + 1):
         each_step()
@@ -146,14 +152,20 @@ def _trial(design: Design, loans: Loans, precision: Floats) -> Floats | None:
     return maximise(design.thinned(every), some, precision / every, tolerance=1).coefficients
 
 
-def _first_point(design: Design, loans: Loans, start: Floats | None) -> tuple[Floats, Point]:
-    if start is not None:
-        point = Point(design.times(start), loans)
-        if point.deviance < loans.null_deviance:
-            return start, point
-    empty = np.zeros(len(design))
+def _first_point(
+    design: Design, loans: Loans, start: Floats | None, first_step: Floats | None
+) -> tuple[Floats, Point]:
+    empty, flat = np.zeros(len(design)), np.full(design.rows, loans.log_odds)
     empty[0] = loans.log_odds
-    return empty, Point(np.full(design.rows, loans.log_odds), loans)
+    if start is not None:
+        log_odds = design.times(start)
+    elif first_step is not None:
+        change = design.times(first_step)
+        share = kernels.safe_share(flat, change, loans.bad, loans.good)
+        start, log_odds = empty + share * first_step, flat + share * change
+    if start is not None and (point := Point(log_odds, loans)).deviance < loans.null_deviance:
+        return start, point
+    return empty, Point(flat, loans)
 
 
 def _dot(a: Floats, b: Floats) -> float:

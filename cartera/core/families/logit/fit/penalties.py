@@ -9,7 +9,15 @@ import numpy as np
 from cartera.core.arrays import Floats
 from cartera.core.calibrating import shift_to_bad_rate
 from cartera.core.families.logit.fit.design import Design, inverse_root
-from cartera.core.families.logit.fit.newton import EXACT, ROUGH, Loans, Point, Solution, maximise
+from cartera.core.families.logit.fit.newton import (
+    ALMOST,
+    EXACT,
+    ROUGH,
+    Loans,
+    Point,
+    Solution,
+    maximise,
+)
 from cartera.core.families.logit.fit.problem import Regression
 from cartera.core.families.logit.fit.separation import PureGroup, pure_groups, runaway_fields
 
@@ -35,7 +43,8 @@ def estimate(regression: Regression, design: Design, each_step: Callable[[], Non
     asked, loans, ridge = regression.params.penalty, regression.loans, regression.ridge(design)
     fields = [regression.fields[at] for at in design.spans]
     pure = [group for field in fields for group in pure_groups(field, regression.sample)]
-    solve = partial(maximise, design, ridge=ridge, each_step=each_step)
+    first_step = regression.first_step(design)
+    solve = partial(maximise, design, ridge=ridge, each_step=each_step, first_step=first_step)
     runaway: list[int] = []
 
     if asked == "firth":
@@ -43,10 +52,13 @@ def estimate(regression: Regression, design: Design, each_step: Callable[[], Non
     else:
         halved = asked == "auto" and bool(pure)
         applied = "half_counts" if halved else "ridge" if asked == "ridge" else "none"
-        solution = solve(
-            loans.plus(_half_counts(pure, loans)) if halved else loans,
-            tolerance=ROUGH if asked == "none" and pure else EXACT,
-        )
+        if halved:
+            lent = loans.plus(_half_counts(pure, loans))
+            solution = solve(lent, tolerance=ALMOST)
+            if solution.diverges:  # A wild value looks the same, until the solver has gone further.
+                solution = solve(lent, start=solution.coefficients)
+        else:
+            solution = solve(loans, tolerance=ROUGH if asked == "none" and pure else EXACT)
         converged = not solution.diverges
         if not converged and (asked == "auto" or (asked == "none" and not pure)):
             runaway = runaway_fields(solution, regression.spreads(design))
@@ -97,12 +109,12 @@ def _firth(
 def _on_real_loans(
     solution: Solution, regression: Regression, ridge: Floats, recentre: bool
 ) -> Solution:
-    """Take the information from the real loans alone.
+    """Take the last step, and then the information from the real loans alone.
 
     Made-up loans pull every PD toward one half. `recentre` moves the intercept to undo that.
     """
-    log_odds, coefficients = solution.point.log_odds, solution.coefficients.copy()
-    sample = regression.sample
+    coefficients = solution.coefficients + (0 if solution.diverges else solution.step)
+    log_odds, sample = solution.design.times(coefficients), regression.sample
     shift = shift_to_bad_rate(log_odds, sample.y, sample.weights) if recentre else 0.0
     coefficients[0] += shift
     point = Point(log_odds + shift, regression.loans)

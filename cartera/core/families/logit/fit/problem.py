@@ -3,13 +3,15 @@
 import math
 from collections import Counter
 from collections.abc import Collection
+from concurrent.futures import Executor
 from functools import cached_property
 
 import numpy as np
 
 from cartera.core.arrays import Floats, Ints, Json
 from cartera.core.errors import InvalidInput, quoted
-from cartera.core.families.logit.fit.design import Design, Mapper, independent
+from cartera.core.families.logit.fit import kernels
+from cartera.core.families.logit.fit.design import Design, independent, inverse_root, submatrix
 from cartera.core.families.logit.fit.newton import Loans
 from cartera.core.families.logit.fit.terms import Field, columns_of, fields_of
 from cartera.core.families.logit.params import LogitParams
@@ -22,23 +24,29 @@ LEAST_VARIANCE = 1e-4
 
 
 class Regression:
-    def __init__(self, sample: Sample, params: LogitParams, mapper: Mapper = map) -> None:
+    def __init__(self, sample: Sample, params: LogitParams, pool: Executor | None = None) -> None:
         self.sample, self.params = sample, params
         self.loans = Loans.of(sample.y, sample.weights)
         self.fields = fields_of(sample, params)
         self._require_few_terms()
-        columns = columns_of(self.fields, sample, mapper)
+        columns = columns_of(self.fields, sample, pool)
         #: Every term that could be estimated, collinear or not.
         self.full = Design(columns, np.flatnonzero([t.role == "estimated" for t in columns.terms]))
         self.names = [feature.name for feature in sample.features]
         self.forced = frozenset(
             find_column(name, self.names, "params.force") for name in params.force
         )
+        self._rate = float(self.loans.bad.sum()) / self.loans.total
+        self._residuals = self.loans.bad - self._rate * sample.weights
+        #: XᵀWX of the full design with the rows' own weights, and the empty model's score.
+        self.gram, self._score = self.full.moments(sample.weights, self._residuals)
 
-    @cached_property
-    def gram(self) -> Floats:
-        """XᵀWX of the full design, with the rows' own weights."""
-        return self.full.gram(self.sample.weights)
+    def first_step(self, design: Design) -> Floats:
+        """Newton's step from the empty model, which takes no further pass over the rows."""
+        own = self.positions(design)
+        information = submatrix(self.gram, own) * self._rate * (1 - self._rate)
+        root = inverse_root(information + np.diag(self.ridge(design)))
+        return kernels.solve(root, self._score[own])
 
     def positions(self, design: Design) -> Ints:
         """Where a design's terms stand in the full one."""
@@ -92,11 +100,11 @@ class Regression:
 
         Levels that differ no more than chance would make them differ have a variance of nothing.
         """
-        sample, rate = self.sample, self.loans.bad.sum() / self.loans.total
+        rate = self._rate
         information = field.loans.sum(axis=1) * rate * (1 - rate)
         scores = field.loans[:, 1] - field.loans.sum(axis=1) * rate
         # A row that stands for many loans is still one observation.
-        inflation = np.square(sample.weights * (sample.y - rate)).sum() / information.sum()
+        inflation = np.square(self._residuals).sum() / information.sum()
         excess = (scores**2 / information).sum() - inflation * (len(scores) - 1)
         reach = information.sum() - (information**2).sum() / information.sum()
         variance = excess / reach if excess > 0 and reach > 0 else 0.0

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
+from concurrent.futures import Executor
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -9,7 +10,7 @@ import numpy as np
 from cartera.core.arrays import Floats, Ints
 from cartera.core.errors import InvalidInput, listed, quoted
 from cartera.core.families.logit.fit import kernels
-from cartera.core.families.logit.fit.design import Columns, Mapper
+from cartera.core.families.logit.fit.design import Columns
 from cartera.core.families.logit.model import Term
 from cartera.core.families.logit.params import LogitParams
 from cartera.core.features import Feature
@@ -47,7 +48,7 @@ def fields_of(sample: Sample, params: LogitParams) -> list[Field]:
     ]
 
 
-def columns_of(fields: Sequence[Field], sample: Sample, mapper: Mapper = map) -> Columns:
+def columns_of(fields: Sequence[Field], sample: Sample, pool: Executor | None = None) -> Columns:
     """Lay the fields side by side.
 
     A number is centred on its median, since an outlier would drag the mean so far that the other
@@ -76,7 +77,7 @@ def columns_of(fields: Sequence[Field], sample: Sample, mapper: Mapper = map) ->
             kernels.centre(amounts[slice(*part)], middle, factor, out[slice(*part)])
 
     layout = np.array(source), np.array(centre), np.array(scale)
-    columns = Columns(terms, *layout, numbers, cells, mapper)
+    columns = Columns(terms, *layout, numbers, cells, pool)
     columns.in_parts(fill)
     return columns
 
