@@ -1,0 +1,18 @@
+"""Each page reads through the API's own routes and services. Its forms call the API itself."""
+
+from typing import Annotated
+
+from fastapi import Depends, Query
+
+from cartera.app.paging import PageRequest
+
+ROWS_PER_PAGE = 20
+
+
+async def _screenful(
+    cursor: Annotated[str | None, Query(max_length=40, pattern=r"^\w+$")] = None,
+) -> PageRequest:
+    return PageRequest(ROWS_PER_PAGE, cursor)
+
+
+Screenful = Annotated[PageRequest, Depends(_screenful)]

@@ -1,0 +1,132 @@
+// The little that the pages do without asking for a new one.
+
+import { call, submit } from "./forms.js";
+
+const all = (selector) => document.querySelectorAll(selector);
+
+function on(type, selector, handle) {
+  document.addEventListener(type, (event) => {
+    const element = event.target.closest?.(selector);
+    if (element) handle(element, event);
+  });
+}
+
+function takeDrops(zone) {
+  const input = zone.querySelector("input");
+  zone.ondragover = (event) => {
+    event.preventDefault();
+    zone.classList.add("over");
+  };
+  zone.ondragleave = () => zone.classList.remove("over");
+  zone.ondrop = (event) => {
+    event.preventDefault();
+    zone.classList.remove("over");
+    input.files = event.dataTransfer.files;
+    input.form.requestSubmit();
+  };
+}
+
+function showChosenParameters() {
+  for (const fields of all("[data-when]")) {
+    fields.hidden = fields.disabled = fields.dataset.when !== fields.form.elements.family.value;
+  }
+}
+
+async function followJob(bar) {
+  try {
+    const job = await call("GET", `${bar.dataset.poll}?wait=0.3`);
+    if (!["queued", "running"].includes(job.status)) return location.reload();
+    if (job.progress) bar.value = job.progress;
+    else bar.removeAttribute("value");
+    followJob(bar);
+  } catch (problem) {
+    // The job outlives a restart of the server, so the page waits for one too.
+    if (problem.status < 500) location.reload();
+    else setTimeout(followJob, 2000, bar);
+  }
+}
+
+function followSlider(card) {
+  const rows = JSON.parse(card.dataset.cutoffs);
+  const slider = card.querySelector("input");
+  const percent = (share) => (share === null ? "–" : `${(100 * share).toFixed(1)}%`);
+  const show = () => {
+    const row = rows[slider.value];
+    for (const output of card.querySelectorAll("output")) output.value = percent(row[output.dataset.figure]);
+    slider.ariaValueText = `${percent(row.cutoff)}: ${percent(row.approval_rate)} approved, ${percent(row.bad_rate)} of them bad`;
+  };
+  slider.oninput = () => {
+    show();
+    const field = document.getElementById("decline_above");
+    if (field) field.value = Math.max(rows[slider.value].cutoff, 0);
+  };
+  show();
+}
+
+let newestSwap;
+
+/** Takes one part from the link's page, so that the focus and the scrolling stay where they are. */
+async function swap(link) {
+  newestSwap = link;
+  const part = document.getElementById(link.dataset.swap);
+  part.ariaBusy = "true";
+  const html = await fetch(link.href).then((response) => response.text(), () => "");
+  if (newestSwap !== link) return;
+  const fresh = new DOMParser().parseFromString(html, "text/html").getElementById(part.id);
+  if (!fresh) return location.assign(link.href);
+  part.replaceChildren(...fresh.childNodes);
+  part.ariaBusy = null;
+  for (const row of link.closest("tbody").rows) row.ariaCurrent = row.contains(link) ? "true" : null;
+  history.replaceState(null, "", link.href);
+  part.querySelectorAll(".canvas").forEach(openTree);
+}
+
+const SMALLEST_READABLE = 0.8;
+
+function openTree(canvas) {
+  const svg = canvas.querySelector("svg");
+  const natural = svg.viewBox.baseVal.width;
+  svg.style.width = `${Math.min(natural, Math.max(canvas.clientWidth, SMALLEST_READABLE * natural))}px`;
+  centre(canvas, svg.querySelector("g"));
+}
+
+function zoom(canvas, factor) {
+  const svg = canvas.querySelector("svg");
+  const by = factor === "fit" ? canvas.clientWidth / svg.clientWidth : Number(factor);
+  const left = (canvas.scrollLeft + canvas.clientWidth / 2) * by;
+  const top = (canvas.scrollTop + canvas.clientHeight / 2) * by;
+  svg.style.width = `${svg.clientWidth * by}px`;
+  canvas.scrollTo(left - canvas.clientWidth / 2, top - canvas.clientHeight / 2);
+}
+
+/** Unlike scrollIntoView, this leaves the page itself alone. */
+function centre(frame, element) {
+  const outer = frame.getBoundingClientRect();
+  const inner = element.getBoundingClientRect();
+  frame.scrollBy(
+    inner.left + inner.width / 2 - (outer.left + outer.width / 2),
+    inner.top + inner.height / 2 - (outer.top + outer.height / 2),
+  );
+}
+
+on("submit", "form[data-api]", (form, event) => {
+  event.preventDefault();
+  submit(form);
+});
+on("click", "a[data-swap]", (link, event) => {
+  if (event.ctrlKey || event.metaKey || event.shiftKey) return;
+  event.preventDefault();
+  swap(link);
+});
+on("click", "[data-zoom]", (button) => zoom(button.closest(".tree").querySelector(".canvas"), button.dataset.zoom));
+on("change", "[name=family]", showChosenParameters);
+// Also after going back, when the browser has restored the form.
+addEventListener("pageshow", showChosenParameters);
+
+showChosenParameters();
+all(".drop").forEach(takeDrops);
+all("[data-poll]").forEach(followJob);
+all("[data-cutoffs]").forEach(followSlider);
+all(".canvas").forEach(openTree);
+all("#menu [aria-current]").forEach((row) => row.closest(".scroll").scrollBy(0, row.offsetTop - 150));
+all(".tabs [aria-current]").forEach((tab) => centre(tab.parentElement, tab));
