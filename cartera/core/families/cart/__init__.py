@@ -39,7 +39,7 @@ FAMILY = Family(
                     "bad_rate": 0.3,
                     "pd": 0.3,
                     "split": {
-                        "feature": "duration",
+                        "feature": "duration_months",
                         "threshold": 34.5,
                         "left_if": "<",
                         "blank": None,
@@ -62,7 +62,7 @@ FAMILY = Family(
                         "n": 170,
                         "bad_rate": 0.4824,
                         "pd": 0.4824,
-                        "rule": "duration >= 34.5",
+                        "rule": "duration_months >= 34.5",
                     }
                 ]
             },
@@ -70,7 +70,7 @@ FAMILY = Family(
         ),
         "importance": Analysis(
             "The features by the gain of their splits, and of the splits that they can mimic.",
-            {"rows": [{"feature": "duration", "importance": 13.622, "share": 1.0}]},
+            {"rows": [{"feature": "duration_months", "importance": 13.622, "share": 1.0}]},
             Preview,
         ),
     },

@@ -194,7 +194,7 @@ class Tree:
 
     @property
     def primaries(self) -> Records:
-        return self.splits[self.nodes["split"][self.nodes["left"] > 0]]
+        return self.splits.take(self.nodes["split"][self.nodes["left"] > 0])
 
     @property
     def surrogates(self) -> Records:

@@ -8,11 +8,11 @@ from concurrent.futures import Executor
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
 from cartera.core.arrays import Floats, Ints
 from cartera.core.errors import InvalidInput, quoted
+from cartera.core.families.cart.fit.compiled import kernel
 from cartera.core.families.cart.records import Records
 from cartera.core.features import Feature
 from cartera.core.sample import Sample
@@ -98,7 +98,7 @@ def _sort(x: Floats, lane: Rows) -> None:
     lane[:] = np.fmin(x, np.inf).argsort()
 
 
-@njit(cache=True, nogil=True, _nrt=False)
+@kernel
 def _rank(
     x: Floats, bits: NDArray[np.uint64], codes: Codes, values: Floats, counts: Ints, table: Codes
 ) -> int:
@@ -131,7 +131,7 @@ def _rank(
     return found + 1
 
 
-@njit(cache=True, nogil=True, _nrt=False)
+@kernel
 def _list_bins(codes: Codes, about: Records, starts: Ints, bins: Rows) -> None:
     end = np.uint64(0)
     for row in range(codes.shape[1]):

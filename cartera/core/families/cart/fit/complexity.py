@@ -1,12 +1,9 @@
 """The cp at which each split stops paying for itself, and what each cp costs on held-out rows."""
 
-from numba import njit
-
 from cartera.core.arrays import Floats, Ints
 from cartera.core.families.cart.fit.columns import Rows
+from cartera.core.families.cart.fit.compiled import kernel
 from cartera.core.families.cart.records import Records
-
-kernel = njit(cache=True, nogil=True, error_model="numpy", _nrt=False, no_cfunc_wrapper=True)
 
 
 @kernel

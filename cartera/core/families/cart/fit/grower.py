@@ -1,7 +1,6 @@
 """Growing one tree: the best split of a node, its surrogates, and the parting of its rows.
 
-The kernels share this file because numba's cache does not notice a change in another. They
-allocate nothing, which lets them do without reference counts.
+The kernels share this file because numba's cache does not notice a change in another.
 
 A *tally* of some rows is their count, their weight, and then the weight of each class but the
 first; in regression, the weighted sum of the amounts. A *histogram* is a tally for each bin.
@@ -10,12 +9,12 @@ first; in regression, the weighted sum of the amounts. A *histogram* is a tally 
 from typing import Any, NamedTuple, cast
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
 from cartera.core.arrays import Bools, Floats
 from cartera.core.families.cart import records
 from cartera.core.families.cart.fit.columns import Columns, Rows
+from cartera.core.families.cart.fit.compiled import kernel, step
 from cartera.core.families.cart.records import Records
 
 #: Numba would compile a function anew for each plain constant that it is called with.
@@ -31,11 +30,6 @@ EPSILON = 1e-12
 
 Record = Any
 Sides = NDArray[np.int8]
-
-kernel = njit(
-    cache=True, nogil=True, error_model="numpy", _nrt=False, no_cfunc_wrapper=True,
-)  # fmt: skip
-step = njit(error_model="numpy", _nrt=False, no_cpython_wrapper=True, no_cfunc_wrapper=True)
 
 #: What is asked of a tree, then the state of the search in one column.
 SEARCH = np.dtype(
@@ -369,7 +363,7 @@ def _occupied(histogram: Floats, first: int, end: int, sequence: Rows) -> int:
     for at in range(np.uint64(first), np.uint64(end)):
         sequence[size] = at
         size += np.uint64(histogram[at, COUNT] > 0)
-    return np.int64(size)  # type: ignore[return-value]
+    return int(np.int64(size))
 
 
 @step
@@ -426,6 +420,8 @@ def _split_category(
             by_mean = search.criterion == SQUARED_ERROR
             part = histogram[at, MOMENT] if by_mean else _class_weight(histogram[at], leading)
             keys[at] = part / histogram[at, WEIGHT]
+            if not by_mean:  # equal shares must tie, whatever subtraction has left in their weights
+                keys[at] = np.rint(keys[at] * 2.0**40)
         _sort(sequence, keys)
         _sweep_bins(search, sequence, histogram, low, total, factor)
     if search.position < 0:
@@ -559,7 +555,7 @@ def _select(rows: Rows, side: Sides, wanted: int, into: Rows) -> int:
     for row in rows:
         into[size] = row
         size += np.uint64(side[row] == wanted)
-    return np.int64(size)  # type: ignore[return-value]
+    return int(np.int64(size))
 
 
 @step
@@ -574,7 +570,7 @@ def _part(rows: Rows, side: Sides, spare: Rows) -> tuple[int, int]:
     rest = rows[left:]
     for position in range(right):
         rest[position] = spare[position]
-    return np.int64(left), np.int64(right)  # type: ignore[return-value]
+    return int(np.int64(left)), int(np.int64(right))
 
 
 # Surrogates. A *vote* is a row that the primary split has placed.
@@ -814,7 +810,7 @@ def grow(
     _hold_out(held_out, columns, scratch)
     root.id, root.n, job.held_end = 1, len(held_out) - len(scratch.held), len(scratch.held)
     _fill(scratch.flat[0], scratch.lanes[0][: root.n], columns, target, scratch.tallies[0])
-    size, top = np.int64(1), np.int64(0)
+    size, top = 1, int(job.depth)
     while top >= 0:
         job = scratch.pending[top]
         node, tally = grown.nodes[job.node], grown.tallies[job.node]

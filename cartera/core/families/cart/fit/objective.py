@@ -117,7 +117,7 @@ class Objective:
         pd = (rate - rate[parents]) / (1 + self.shrinkage / grown.tallies[parents, COUNT])
         pd[0] = rate[0]
         accumulate_down(parents, pd)
-        return pd
+        return np.asarray(pd)
 
     def predictions(self, grown: Grown) -> Floats:
         """(nodes,) what is compared with `target.y`: the class, or else the estimate."""
@@ -157,7 +157,7 @@ def _tilt(sample: Sample, params: CartParams) -> Floats:
         raise InvalidInput(f'"prior" needs a share for each of {listed(names)}.', "params.prior")
     book = np.bincount(sample.y.astype(np.intp), sample.weights, len(names))
     prior = np.array([params.prior[name] for name in names])
-    return np.divide(prior, book / book.sum(), out=np.zeros(len(names)), where=book > 0)
+    return np.asarray(prior / np.where(book > 0, book / book.sum(), np.inf))
 
 
 def _require_suitable(sample: Sample, params: CartParams) -> None:
