@@ -52,9 +52,17 @@ class Blobs:
         with self.create(key) as stream:
             stream.write(content)
 
-    def copy_in(self, key: str, file: Path) -> None:
-        with file.open("rb") as source, self.create(key) as stream:
-            shutil.copyfileobj(source, stream, 1 << 22)
+    def move_in(self, key: str, file: Path) -> None:
+        """Store a local file that the caller has done with."""
+        files, root = self._location
+        if files.type_name != "local":
+            with file.open("rb") as source, self.create(key) as stream:
+                return shutil.copyfileobj(source, stream, 1 << 22)
+        path = Path(root, key)
+        path.parent.mkdir(parents=True, exist_ok=True)
+        shutil.move(file, path)
+        self._flush(str(path))
+        return self._flush(str(path.parent))
 
     @contextmanager
     def as_file(self, key: str) -> Iterator[Path]:

@@ -7,10 +7,11 @@ from starlette.requests import Request
 from starlette.responses import Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from cartera.app.context import Services
 from cartera.app.keys.callers import Caller
+from cartera.app.keys.rates import Rates
 from cartera.app.problems import EXPECTED, Unauthorized, problem_of, problem_response
 from cartera.app.scoring.endpoint import score
+from cartera.app.services import Services
 from cartera.app.web import cookies
 from cartera.core.tables.limits import MOST_BYTES
 
@@ -23,6 +24,8 @@ MOST_BODY_BYTES = 4 * MEGABYTE
 _LARGER_BODIES = {
     "/datasets": MOST_BYTES + MEGABYTE,
     "/batches": MOST_BYTES + MEGABYTE,
+    "/outcomes/file": MOST_BYTES + MEGABYTE,
+    "/models/import": 256 * MEGABYTE,
     "/score/batch": 32 * MEGABYTE,
 }
 
@@ -31,6 +34,7 @@ class Gate:
     def __init__(self, app: ASGIApp, services: Services) -> None:
         self._app = app
         self._services = services
+        self._rates = Rates(services.settings.rate_limit)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http" or _is_open(scope["path"]):
@@ -40,6 +44,7 @@ class Gate:
             # Who signs in has no key to show yet, but the form's size is limited like any body's.
             if scope["path"] != cookies.SIGN_IN:
                 scope["caller"] = caller = await self._identify(scope, headers)
+                self._rates.count(caller.id)
             receive = _limited(receive, headers, _LARGER_BODIES.get(scope["path"], MOST_BODY_BYTES))
             if scope["path"] == "/score" and scope["method"] == "POST":
                 # FastAPI's routing and injection would cost more than the decision itself.

@@ -3,10 +3,9 @@
 from http import HTTPStatus
 
 import sqlalchemy as sa
-from fastapi import FastAPI, Request, Response
-from fastapi.exceptions import RequestValidationError
 from pydantic import BaseModel
 from starlette.exceptions import HTTPException
+from starlette.responses import Response
 
 from cartera.app.observing.logs import logger
 from cartera.core.arrays import Json
@@ -18,7 +17,6 @@ from cartera.core.errors import (
     TooLarge,
     Unavailable,
 )
-from cartera.core.schema import invalid_input
 from cartera.core.serial import to_json
 
 MEDIA_TYPE = "application/problem+json"
@@ -30,6 +28,10 @@ class Unauthorized(CarteraError):
 
 class Forbidden(CarteraError):
     """The key's role does not allow this."""
+
+
+class TooMany(CarteraError):
+    """The key is past its rate."""
 
 
 class JobFailed(InvalidInput):
@@ -48,14 +50,19 @@ _STATUS: dict[type[CarteraError], int] = {
     TooLarge: 413,
     InvalidInput: 422,
     JobFailed: 422,
+    TooMany: 429,
     Unavailable: 503,
 }
-_HEADERS = {401: {"WWW-Authenticate": "Bearer"}, 503: {"Retry-After": "1"}}
+_HEADERS = {
+    401: {"WWW-Authenticate": "Bearer"},
+    429: {"Retry-After": "1"},
+    503: {"Retry-After": "1"},
+}
 DATABASE_OUTAGES = (sa.exc.OperationalError, sa.exc.InterfaceError, sa.exc.TimeoutError)
 #: The machine's faults, not the caller's or ours: a database that is away, or a full disk.
 OUTAGES = (*DATABASE_OUTAGES, OSError)
 #: Anything else is a bug, and its traceback is logged.
-EXPECTED = (CarteraError, RequestValidationError, HTTPException, MemoryError, *OUTAGES)
+EXPECTED = (CarteraError, HTTPException, MemoryError, *OUTAGES)
 
 
 class FieldError(BaseModel):
@@ -89,8 +96,6 @@ def document(status: int, detail: str, errors: object = ()) -> Json:
 
 def problem_of(error: Exception) -> Json:
     """What the caller is told. An unexpected error's own words never are: they may hold data."""
-    if isinstance(error, RequestValidationError):
-        error = invalid_input(fault | {"loc": _field(fault)} for fault in error.errors())
     if isinstance(error, CarteraError):
         return document(_STATUS[type(error)], error.message, error.errors)
     if isinstance(error, HTTPException):
@@ -106,19 +111,3 @@ def problem_of(error: Exception) -> Json:
 def problem_response(problem: Json) -> Response:
     status = problem["status"]
     return Response(to_json(problem), status, _HEADERS.get(status), MEDIA_TYPE)
-
-
-def answer_errors_as_problems(app: FastAPI) -> None:
-    async def handle(request: Request, error: Exception) -> Response:
-        response = problem_response(problem_of(error))
-        response.headers.update(getattr(error, "headers", None) or {})
-        return response
-
-    for kind in (*EXPECTED, Exception):
-        app.add_exception_handler(kind, handle)
-
-
-def _field(fault: Json) -> tuple[object, ...]:
-    """Where the fault is, without FastAPI's leading `body` or `query`."""
-    place = tuple(fault["loc"])
-    return place[:1] if fault["type"] == "json_invalid" or len(place) == 1 else place[1:]

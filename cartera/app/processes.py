@@ -24,7 +24,7 @@ def work_named(name: str) -> Callable[..., Any]:
 def stand_behind_scoring() -> None:
     """Give way to the API for the processor, and end with the parent, even if it is killed."""
     if hasattr(os, "nice"):
-        os.nice(10)
+        os.nice(19)
     if parent := multiprocessing.parent_process():
         # Ctrl-C reaches the whole process group; the parent ends its children in order.
         signal.signal(signal.SIGINT, signal.SIG_IGN)

@@ -16,6 +16,8 @@ class Settings(BaseSettings):
     database_url: SecretStr | None = None
     storage_url: SecretStr | None = None
     admin_key: SecretStr | None = None
+    #: Requests a second, for each key and each API process.
+    rate_limit: int = Field(50_000, ge=1)
 
     @field_validator("data_dir")
     @classmethod

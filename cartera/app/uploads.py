@@ -66,6 +66,7 @@ async def received(request: Request, settings: Settings) -> AsyncIterator[Upload
 async def _stream(request: Request, folder: str, fields: list[Field], files: list[File]) -> None:
     config = {
         "UPLOAD_DIR": folder,
+        "UPLOAD_DELETE_TMP": False,
         "MAX_MEMORY_FILE_SIZE": 0,
         "MAX_FIELDS": MOST_PARTS,
         "MAX_FIELD_SIZE": LONGEST_FIELD,

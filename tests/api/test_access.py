@@ -4,11 +4,14 @@ import stat
 import pytest
 
 from tests.api.applicants import SAFE
-from tests.support.server import ADMIN_KEY, Api, Server
+from tests.support.server import ADMIN_KEY, Api, Server, eventually
 
 OPEN = {"GET /health", "GET /ready"}
 SCORER = {
     "POST /sign-in-links",
+    "POST /outcomes",
+    "POST /outcomes/file",
+    "GET /decisions/{decision_id}/outcome",
     "POST /score",
     "POST /score/batch",
     "GET /models/{model_id}/schema",
@@ -21,6 +24,9 @@ SCORER = {
     "POST /decisions/{decision_id}/replay",
 }
 ADMIN = {
+    "DELETE /decisions",
+    "DELETE /decisions/{decision_id}",
+    "PUT /retention",
     "POST /keys",
     "GET /keys",
     "DELETE /keys/{key_id}",
@@ -86,6 +92,14 @@ def test_the_generated_admin_key_is_private_and_lasts(tmp_path):
         server.start()
         assert admin.read("/keys") == {"items": [], "next": None}
         server.api.read("/keys", status=401)
+
+
+def test_a_key_past_its_rate_is_told_to_wait_and_others_are_not(tmp_path):
+    with Server(tmp_path, options=["--no-jobs"], CARTERA_RATE_LIMIT="3") as server:
+        eager, other = server.api.with_role("analyst"), server.api.with_role("analyst")
+        refusal = eventually(lambda: (r := eager.get("/models")).status_code == 429 and r)
+        assert refusal.headers["Retry-After"] == "1"
+        other.read("/models")
 
 
 def test_the_docs_load_nothing_from_another_host(api):

@@ -15,7 +15,7 @@ from cartera.core.tables.options import ReadOptions
 
 
 def keep_upload(backend: Backend, id: str, file: Path) -> None:
-    backend.blobs.copy_in(_upload_of(id), file)
+    backend.blobs.move_in(_upload_of(id), file)
 
 
 def batch(backend: Backend, job: Job) -> None:

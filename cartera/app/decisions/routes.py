@@ -10,6 +10,7 @@ from cartera.app.context import Analyst, Anyone, App, Services
 from cartera.app.db import Row, matching
 from cartera.app.decisions import service
 from cartera.app.decisions.ids import first_id_at
+from cartera.app.decisions.records import described
 from cartera.app.decisions.schemas import DecisionOut, OverrideRequest, Replay
 from cartera.app.decisions.tables import decisions, overrides
 from cartera.app.paging import Page, Paging
@@ -62,7 +63,7 @@ Logged = Annotated[Row, Depends(_logged)]
 async def describe(app: Services, rows: Sequence[Row]) -> list[DecisionOut]:
     from_files = [(row.batch_id, row.id) for row in rows if row.batch_id]
     filed = await app.offload("batches.filed", from_files) if from_files else {}
-    return await asyncio.to_thread(service.described, app.backend, rows, filed)
+    return await asyncio.to_thread(described, app.backend, rows, filed)
 
 
 @router.get("")

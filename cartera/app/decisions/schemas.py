@@ -2,6 +2,7 @@ from datetime import datetime
 
 from pydantic import BaseModel, Field
 
+from cartera.app.outcomes.schemas import OutcomeOut
 from cartera.app.scoring.schemas import Answer, Verdict
 from cartera.core.arrays import Json
 from cartera.core.schema import Strict, Text
@@ -30,6 +31,7 @@ class DecisionOut(Answer):
     trial: bool = Field(description="The version was not live.")
     batch_id: str | None
     overrides: list[OverrideOut]
+    outcome: OutcomeOut | None
     final_decision: Verdict = Field(description="The last override's, or else the model's.")
 
 

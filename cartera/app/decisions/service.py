@@ -1,25 +1,21 @@
 """Reading the log, replaying a decision, and overriding one."""
 
-from collections import defaultdict
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-import orjson
 import sqlalchemy as sa
 
 from cartera.app.audit.service import record
 from cartera.app.backend import Backend
 from cartera.app.db import Row, now
-from cartera.app.decisions.ids import parse_id, public_id, time_of
-from cartera.app.decisions.schemas import DecisionOut, OverrideOut, OverrideRequest, Replay
+from cartera.app.decisions.ids import parse_id, public_id
+from cartera.app.decisions.schemas import DecisionOut, OverrideRequest, Replay
 from cartera.app.decisions.tables import decisions, overrides
 from cartera.app.jobs.tables import jobs
 from cartera.app.keys.callers import Caller
 from cartera.app.scoring.entries import signed
 from cartera.app.scoring.live import load_served
 from cartera.app.scoring.schemas import Answer
-from cartera.core.arrays import Json
 from cartera.core.errors import NotFound, quoted
 
 #: A batch logs as it goes, but its decisions are made only when all of it is ready.
@@ -40,32 +36,6 @@ def find_decision(backend: Backend, id: str, caller: Caller) -> Row:
     if row is None:
         raise NotFound(f"No decision {quoted(id)}.")
     return row
-
-
-def described(
-    backend: Backend, rows: Sequence[Row], filed: dict[int, tuple[Json, Json]]
-) -> list[DecisionOut]:
-    """`filed` has the applicant and the answer of those rows that came from a file."""
-    overruled = defaultdict(list)
-    query = overrides.select().where(overrides.c.decision_id.in_([row.id for row in rows]))
-    with backend.engine.connect() as db:
-        for each in db.execute(query.order_by(overrides.c.id)):
-            overruled[each.decision_id].append(OverrideOut.model_validate(each))
-    described = []
-    for row in rows:
-        applicant, answer = filed.get(row.id) or map(orjson.loads, (row.applicant, row.answer))
-        history = overruled[row.id]
-        described.append(
-            DecisionOut(
-                **answer,
-                **{key: getattr(row, key) for key in ("reference", "key_id", "trial", "batch_id")},
-                created_at=time_of(row.id),
-                applicant=applicant,
-                overrides=history,
-                final_decision=history[-1].decision if history else row.decision,
-            )
-        )
-    return described
 
 
 def replay(backend: Backend, logged: DecisionOut) -> Replay:

@@ -10,7 +10,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 import sqlalchemy as sa
-from fastapi import Response
+from starlette.responses import Response
 
 from cartera.app.audit.service import record
 from cartera.app.backend import Backend

@@ -7,17 +7,25 @@ import sqlalchemy as sa
 
 from cartera.app.backend import Backend
 from cartera.app.datasets.storage import load_table
+from cartera.app.datasets.tables import datasets
 from cartera.app.registry.service import find_version, load_trained
-from cartera.app.registry.tables import artefacts
+from cartera.app.registry.tables import artefacts, models
 from cartera.core.errors import Conflict
 from cartera.core.preparation import restore_split
 from cartera.core.study import Split, Study
 from cartera.core.tables.table import Table
 
 
-@lru_cache(maxsize=1)
 def load_study(backend: Backend, id: str) -> Study:
-    """The last one is kept, since an analyst looks at one version in several ways."""
+    used = (datasets.c.id == models.c.dataset_id) | (datasets.c.id == models.c.test_dataset_id)
+    with backend.engine.connect() as db:
+        checksums = db.scalars(sa.select(datasets.c.sha256).where(used, models.c.id == id))
+        return _study(backend, id, frozenset(checksums))
+
+
+@lru_cache(maxsize=1)
+def _study(backend: Backend, id: str, checksums: frozenset[str]) -> Study:
+    """Kept for the analyst's next look, unless an erasure has changed its datasets."""
     return Study(load_trained(backend, id), partial(_load_split, backend, id))
 
 
