@@ -6,21 +6,28 @@ short row for each decision, which is why a million of them take a second.
 
 import math
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 
+import numpy as np
 import orjson
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from cartera.app.backend import Backend
+from cartera.app.batches.schemas import KIND
 from cartera.app.db import Row
 from cartera.app.decisions.ids import WRITERS
-from cartera.core.arrays import Json
+from cartera.app.jobs.tables import jobs
+from cartera.core.arrays import Ints, Json
 from cartera.core.bulk import answer_in
-from cartera.core.values import NumberStyle, parse_number
+from cartera.core.names import find_column
+from cartera.core.tables.grid import Cells
+from cartera.core.values import Labels, NumberStyle, parse_number
 
 #: The caller's columns are stored behind this prefix, so that none can clash with ours.
 OWN = "own:"
+ERASED = "This applicant was erased."
 
 
 def folder_of(batch_id: str) -> str:
@@ -39,16 +46,69 @@ def part_key(batch_id: str, attempt: int, start: int) -> str:
     return f"{folder_of(batch_id)}/{attempt}/{start}.parquet"
 
 
+def open_part(backend: Backend, batch: Row, start: int) -> pq.ParquetFile:
+    """The slice that begins at row `start`."""
+    return pq.ParquetFile(backend.blobs.open(part_key(batch.id, batch.attempts, start)))
+
+
+def own_names(part: pq.ParquetFile) -> list[str]:
+    return [name.removeprefix(OWN) for name in part.schema_arrow.names if name.startswith(OWN)]
+
+
 def read_part(backend: Backend, batch: Row, start: int) -> tuple[pa.Table, pa.Table]:
-    """The caller's cells and our results, for the slice that begins at row `start`."""
-    part = pq.ParquetFile(backend.blobs.open(part_key(batch.id, batch.attempts, start))).read()
-    own = [name for name in part.column_names if name.startswith(OWN)]
-    return part.select(own).rename_columns([name.removeprefix(OWN) for name in own]), part.drop(own)
+    """The caller's cells and our results."""
+    file = open_part(backend, batch, start)
+    part, names = file.read(), own_names(file)
+    own = [OWN + name for name in names]
+    return part.select(own).rename_columns(names), part.drop(own)
+
+
+def slices(batch: Row) -> Iterator[tuple[int, Ints]]:
+    """Each slice's first row, and an id for each of its rows, whether or not it was decided."""
+    rows, step = batch.result["rows"], batch.result["slice_rows"]
+    for start in range(0, rows, step):
+        yield start, batch.result["first_id"] + WRITERS * np.arange(start, min(start + step, rows))
 
 
 def all_parts(backend: Backend, batch: Row) -> Iterator[tuple[pa.Table, pa.Table]]:
-    for start in range(0, batch.result["rows"], batch.result["slice_rows"]):
-        yield read_part(backend, batch, start)
+    return (read_part(backend, batch, start) for start, _ in slices(batch))
+
+
+def ready_batches(backend: Backend, first_id: int = 0, last_id: int = 2**63) -> list[Row]:
+    """The finished batches that have a row with an id in this range."""
+    with backend.engine.connect() as db:
+        ready = db.execute(jobs.select().filter_by(kind=KIND, status="ready").order_by(jobs.c.id))
+        return [
+            batch
+            for batch in ready
+            if first_id - WRITERS * batch.result["rows"] < batch.result["first_id"] <= last_id
+        ]
+
+
+def sources(own: Sequence[str], names: Sequence[str], wanted: Collection[str]) -> Mapping[str, str]:
+    """For the `wanted` among the training file's column `names`, the caller's column."""
+    spellings = Labels(names)
+    found = {names[at]: name for name in own if (at := spellings.find(name)) is not None}
+    return {name: name if name in own else found[name] for name in wanted if name in found}
+
+
+def as_read(batch: Row, cells: pa.ChunkedArray) -> pa.ChunkedArray:
+    """A column of the caller's, with the batch's own spellings of a blank made null."""
+    return Cells("", cells).without(batch.request["options"]["blanks"]).values
+
+
+def reference_column(names: Sequence[str], asked: str | None) -> str | None:
+    position = (
+        find_column(asked, names, "reference_column") if asked else Labels(names).find("reference")
+    )
+    return None if position is None else names[position]
+
+
+def references(cells: pa.ChunkedArray) -> pa.ChunkedArray:
+    """As `/score` would take them: without the control characters that Postgres refuses."""
+    printable = pc.replace_substring_regex(cells.cast(pa.string()), r"[\x00-\x1f]", " ")
+    text = pc.utf8_slice_codeunits(pc.utf8_trim_whitespace(printable), 0, 500)
+    return pc.if_else(pc.equal(text, ""), None, text)
 
 
 def asked_and_answered(
@@ -62,9 +122,11 @@ def asked_and_answered(
     versions = {key: batch.request[key] for key in ("model", "policy_version")}
     styles = {name: NumberStyle(**style) for name, style in batch.result["styles"].items()}
     for start, rows in by_part.items():
-        tables = read_part(backend, batch, start)
-        cells, results = (table.take(list(rows.values())).to_pylist() for table in tables)
-        for id, applicant, result in zip(rows, cells, results, strict=True):
+        cells, results = (
+            each.take(list(rows.values())) for each in read_part(backend, batch, start)
+        )
+        cells = pa.table([as_read(batch, column) for column in cells.columns], cells.column_names)
+        for id, applicant, result in zip(rows, cells.to_pylist(), results.to_pylist(), strict=True):
             answer = {"decision_id": result["decision_id"], **answer_in(result), **versions}
             yield id, (_with_numbers(applicant, styles), answer)
 

@@ -1,25 +1,22 @@
+from dataclasses import replace
+
 import numpy as np
-import orjson
-import sqlalchemy as sa
 
 from cartera.app.backend import Backend
-from cartera.app.batches.work import filed
-from cartera.app.db import Row
 from cartera.app.decisions.ids import public_id
-from cartera.app.decisions.service import MADE
 from cartera.app.decisions.tables import decisions
+from cartera.app.monitoring.log import Outcomes, Scope, as_scored_by, joined, versions_of
 from cartera.app.policies.schemas import WhatIfRequest
 from cartera.app.policies.service import governed_model
 from cartera.app.registry.service import find_name, find_version
 from cartera.app.registry.studies import load_study, load_tables
-from cartera.app.registry.tables import models
 from cartera.app.scoring.live import load_served
 from cartera.core import what_if as analysis
 from cartera.core.arrays import Floats
 from cartera.core.coding import code_rows
 from cartera.core.errors import Conflict, InvalidInput, quoted
 from cartera.core.rendering.formats import render
-from cartera.core.scoring import VERDICTS, Scorer
+from cartera.core.scoring import Scorer
 from cartera.core.views import Format, View
 
 
@@ -55,26 +52,20 @@ def _on_test_rows(backend: Backend, model_id: str, current: Scorer, draft: Score
 
 
 def _on_decisions(backend: Backend, name: str, draft: Scorer, limit: int) -> View:
-    of_name = decisions.c.model_id.in_(sa.select(models.c.id).filter_by(name=name))
-    wanted = sa.select(*(decisions.c[key] for key in ("id", "decision", "applicant", "batch_id")))
-    query = wanted.where(of_name, MADE, ~decisions.c.trial).order_by(decisions.c.id.desc())
+    scope = Scope(versions_of(backend, name))
+    newest = scope.select(decisions.c.id).order_by(decisions.c.id.desc())
     with backend.engine.connect() as db:
-        logged = db.execute(query.limit(limit)).all()
-    from_files = filed(backend, [(row.batch_id, row.id) for row in logged if row.batch_id])
-    kept: list[Row] = []
-    coded = []
-    for row in logged:
-        applicant = from_files[row.id][0] if row.batch_id else orjson.loads(row.applicant)
-        try:
-            coded.append(draft.contract.encode(draft.contract.known_part(applicant)))
-        except InvalidInput:
-            continue
-        kept.append(row)
-    if not kept:
+        scope = replace(scope, first=db.scalar(newest.offset(limit - 1).limit(1)) or 0)
+    slices, refused = [], 0
+    for logged, taken, x in as_scored_by(backend, scope, draft):
+        slices.append((logged.ids[taken], logged.verdict[taken], x))
+        refused += len(taken) - len(x)
+    if not any(len(x) for _, _, x in slices):
         raise Conflict(f"{quoted(name)} has made no decision that this version could make again.")
-    before = np.array([VERDICTS.index(row.decision) for row in kept])
-    unknown, ids = np.full(len(kept), np.nan), [public_id(row.id) for row in kept]
-    x = np.array(coded, dtype=np.float64)
-    view = analysis.what_if(draft, x, before, unknown, np.ones(len(kept)), {"decision_id": ids})
-    view.data["refused"] = len(logged) - len(kept)
+    columns = joined(slices)
+    newest_first = np.argsort(-columns[0])
+    ids, before, x = (column[newest_first] for column in columns)
+    y, labels = Outcomes(backend, scope).of(ids), {"decision_id": [*map(public_id, ids.tolist())]}
+    view = analysis.what_if(draft, x, before, y, np.ones(len(ids)), labels)
+    view.data["refused"] = refused
     return view

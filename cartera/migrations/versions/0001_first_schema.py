@@ -69,6 +69,23 @@ def upgrade() -> None:
         postgresql_where=sa.text("reference IS NOT NULL"),
     )
     op.create_table(
+        "earlier_outcomes",
+        sa.Column("id", SERIAL, nullable=False),
+        sa.Column("decision_id", sa.BigInteger(), nullable=False),
+        sa.Column("bad", sa.Boolean(), nullable=False),
+        sa.Column("key_id", ID, nullable=False),
+        sa.Column("at", TIME, nullable=False),
+        sa.PrimaryKeyConstraint("id", name="pk_earlier_outcomes"),
+    )
+    op.create_index("ix_earlier_outcomes_decision_id", "earlier_outcomes", ["decision_id"])
+    op.create_table(
+        "erasure_turn",
+        sa.Column("id", sa.Integer(), autoincrement=False, nullable=False),
+        sa.Column("holder", ID, nullable=False),
+        sa.Column("until", TIME, nullable=False),
+        sa.PrimaryKeyConstraint("id", name="pk_erasure_turn"),
+    )
+    op.create_table(
         "jobs",
         sa.Column("id", ID, nullable=False),
         sa.Column("kind", sa.Text(), nullable=False),
@@ -103,6 +120,14 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("id", name="pk_log_writers"),
     )
     op.create_table(
+        "outcomes",
+        sa.Column("decision_id", SERIAL, autoincrement=False, nullable=False),
+        sa.Column("bad", sa.Boolean(), nullable=False),
+        sa.Column("key_id", ID, nullable=False),
+        sa.Column("at", TIME, nullable=False),
+        sa.PrimaryKeyConstraint("decision_id", name="pk_outcomes"),
+    )
+    op.create_table(
         "overrides",
         sa.Column("id", SERIAL, nullable=False),
         sa.Column("decision_id", sa.BigInteger(), nullable=False),
@@ -115,6 +140,13 @@ def upgrade() -> None:
     )
     op.create_index("ix_overrides_decision_id", "overrides", ["decision_id"])
     op.create_table(
+        "retention",
+        sa.Column("id", SERIAL, nullable=False),
+        sa.Column("days", sa.Integer(), nullable=True),
+        sa.Column("erased_before", sa.BigInteger(), nullable=False),
+        sa.PrimaryKeyConstraint("id", name="pk_retention"),
+    )
+    op.create_table(
         "sessions",
         sa.Column("digest", sa.LargeBinary(), nullable=False),
         sa.Column("kind", sa.Text(), nullable=False),
@@ -122,6 +154,21 @@ def upgrade() -> None:
         sa.Column("expires_at", TIME, nullable=False),
         sa.Column("used_at", TIME, nullable=False),
         sa.PrimaryKeyConstraint("digest", name="pk_sessions"),
+    )
+    op.create_table(
+        "sweeps",
+        sa.Column("id", ID, nullable=False),
+        sa.Column("decision_ids", sa.JSON(), nullable=False),
+        sa.Column("before_id", sa.BigInteger(), nullable=False),
+        sa.PrimaryKeyConstraint("id", name="pk_sweeps"),
+    )
+    op.create_table(
+        "log_datasets",
+        sa.Column("dataset_id", ID, nullable=False),
+        sa.ForeignKeyConstraint(
+            ["dataset_id"], ["datasets.id"], name="fk_log_datasets_dataset_id", ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("dataset_id", name="pk_log_datasets"),
     )
     op.create_table(
         "models",
@@ -163,6 +210,15 @@ def upgrade() -> None:
         sa.Column("policy_version", sa.Integer(), nullable=True),
         sa.ForeignKeyConstraint(["live_id"], ["models.id"], name="fk_names_live_id"),
         sa.PrimaryKeyConstraint("name", name="pk_names"),
+    )
+    op.create_table(
+        "challengers",
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("model_id", ID, nullable=False),
+        sa.Column("since", TIME, nullable=False),
+        sa.ForeignKeyConstraint(["model_id"], ["models.id"], name="fk_challengers_model_id"),
+        sa.ForeignKeyConstraint(["name"], ["names.name"], name="fk_challengers_name"),
+        sa.PrimaryKeyConstraint("name", name="pk_challengers"),
     )
     op.create_table(
         "policies",

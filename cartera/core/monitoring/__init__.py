@@ -1,0 +1,1 @@
+"""Whether a model still works: drift, backtests, fairness and challengers."""
