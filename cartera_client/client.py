@@ -114,8 +114,15 @@ class Client(Modelling):
         return cast(Json, self.request("DELETE", "/decisions", reference=reference))
 
     def report_outcomes(self, outcomes: Iterable[Mapping[str, object]]) -> Json:
-        """Say how loans ended. Each has `bad`, and a `decision_id` or a `reference`."""
+        """Say how loans ended. Each has `bad`, and a `decision_id` or a `reference`.
+
+        Look at the receipt's `unmatched`: those were not recorded.
+        """
         return cast(Json, self.request("POST", "/outcomes", {"outcomes": list(outcomes)}))
+
+    def upload_outcomes(self, table: Table, **form: object) -> Json:
+        """The same from a table. `target` is its column of outcomes, `bad` and `good` labels."""
+        return cast(Json, self._upload("/outcomes/file", table, form))
 
     def keys(self) -> Iterator[Key]:
         return self.pages("/keys")

@@ -114,7 +114,8 @@ class Session:
     def _upload(
         self, path: str, table: Table, form: Mapping[str, object], /, **query: object
     ) -> Any:
-        fields = {k: v if isinstance(v, str) else to_json(v) for k, v in form.items() if v}
+        given = {key: value for key, value in form.items() if value is not None}
+        fields = {k: v if isinstance(v, str) else to_json(v) for k, v in given.items()}
         with opened(table) as file:
             return json_of(self._send("POST", path, query, files={"file": file}, data=fields))
 

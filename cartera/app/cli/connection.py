@@ -1,5 +1,6 @@
 """A command's client: for the server that was named, or else for the data folder."""
 
+import re
 import sys
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
@@ -11,6 +12,9 @@ from cartera.app.cli.output import Exit, fail
 
 if TYPE_CHECKING:
     from cartera_client import Client
+
+#: The one piece of advice that the API gives as JSON.
+_ACCEPT = re.compile(r'send \{"accept": \[(.*?)\]\}')
 
 
 @contextmanager
@@ -36,18 +40,19 @@ def connected(context: typer.Context, jobs: bool = False) -> Iterator["Client"]:
 
 @contextmanager
 def errors_as_exits() -> Iterator[None]:
-    from cartera_client import ApiError, CarteraError, Unavailable, Unreachable
+    from cartera_client import CarteraError, Unavailable, Unreachable
 
     try:
         yield
     except (Unreachable, Unavailable) as error:
         fail(str(error), Exit.UNAVAILABLE)
-    except ApiError as error:
-        blocked = any(fault["field"] == "accept" for fault in error.errors)
-        fail(f"{error} Here, that is --accept CODE." if blocked else str(error))
     except CarteraError as error:
-        fail(str(error))
+        fail(_ACCEPT.sub(_as_options, str(error)))
     except BrokenPipeError:
         raise  # As in `cartera models | head`, which typer ends quietly.
     except OSError as error:
         fail(f"{error.filename}: {error.strerror}." if error.filename else f"{error}.")
+
+
+def _as_options(advice: re.Match[str]) -> str:
+    return " ".join(["add", *(f"--accept {code}" for code in re.findall(r"\w+", advice[1]))])

@@ -21,7 +21,7 @@ def own_server(jobs: bool, port: int = 0) -> Iterator[tuple[str, str]]:
     # A command's user has no use for a line about each request.
     logging.disable(logging.INFO)
     settings = usable_settings()
-    with _listen(port) as listener, server._worker_beside() if jobs else nullcontext():
+    with _listen(port) as listener, server.worker_beside(warm_up=False) if jobs else nullcontext():
         config = uvicorn.Config(
             "cartera.app.main:create_app",
             factory=True,
