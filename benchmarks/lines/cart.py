@@ -69,11 +69,19 @@ def rpart_seconds(sample: Sample) -> float:
 
 
 def one_tree(name: str, sample: Sample) -> Result:
-    peer = DecisionTreeClassifier(min_samples_split=20, min_samples_leaf=7, max_depth=30)
+    peer = DecisionTreeClassifier(
+        min_samples_split=20, min_samples_leaf=7, max_depth=30, random_state=0
+    )
     x = sample.x.astype(np.float32)
     theirs = seconds(lambda: peer.fit(x, sample.y))
     ours = seconds(lambda: fit(sample, ONE_TREE, Run()))
-    # The two break ties differently, so a few small leaves differ.
-    classes = fit(sample, ONE_TREE, Run()).model.predict(sample.x) > 0.5
-    assert np.mean(classes == peer.predict(x)) > 0.99
+    # The two break ties differently, and small nodes are full of ties. So the whole trees must
+    # be about as good as each other, and their upper levels exactly as good.
+    assert abs(accuracy(sample, ONE_TREE) - peer.score(x, sample.y)) < 0.001
+    upper = peer.set_params(max_depth=5).fit(x, sample.y).score(x, sample.y)
+    assert accuracy(sample, ONE_TREE.model_copy(update={"maxdepth": 5})) == upper
     return Result(f"CART, one tree, {name}", "scikit-learn", ours, theirs, 3, 10)
+
+
+def accuracy(sample: Sample, params: CartParams) -> float:
+    return float(np.mean((fit(sample, params, Run()).model.predict(sample.x) > 0.5) == sample.y))
