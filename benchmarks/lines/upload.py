@@ -1,5 +1,6 @@
 """A clean CSV of 1,000,000 × 30, from POST to answer."""
 
+import itertools
 from collections.abc import Iterator
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -30,5 +31,7 @@ def run() -> Iterator[Result]:
 
         with Server(name, options=["--no-jobs"]) as server:
             our_time = seconds(ours)
-        theirs = seconds(lambda: pd.read_csv(file).to_parquet(Path(name, "loans.parquet")))
+        # Like ours, each run makes a new file.
+        targets = (Path(name, f"{run}.parquet") for run in itertools.count())
+        theirs = seconds(lambda: pd.read_csv(file).to_parquet(next(targets)))
     yield Result("upload 1,000,000 × 30", "pandas read_csv, to_parquet", our_time, theirs, 1, 2)

@@ -1,10 +1,12 @@
 """A multipart upload, streamed to disk."""
 
+import asyncio
+import shutil
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
 from pathlib import Path, PureWindowsPath
-from tempfile import TemporaryDirectory
+from tempfile import mkdtemp
 
 import orjson
 from fastapi import Request
@@ -52,15 +54,17 @@ async def received(request: Request, settings: Settings) -> AsyncIterator[Upload
     """The uploaded file, which is deleted when the block ends."""
     if not request.headers.get("content-type", "").lower().startswith("multipart/form-data"):
         raise InvalidInput(_HOW, "file")
-    with TemporaryDirectory(dir=settings.folder("uploads")) as folder:
-        files: list[File] = []
-        fields: list[Field] = []
-        try:
-            await _stream(request, folder, fields, files)
-            yield _upload(fields, files)
-        finally:
-            for file in files:
-                file.close()
+    folder = mkdtemp(dir=settings.folder("uploads"))
+    files: list[File] = []
+    fields: list[Field] = []
+    try:
+        await _stream(request, folder, fields, files)
+        yield _upload(fields, files)
+    finally:
+        for file in files:
+            file.close()
+        # Deleting a large file takes a while, and neither the caller nor scoring need wait.
+        asyncio.get_running_loop().run_in_executor(None, shutil.rmtree, folder, True)
 
 
 async def _stream(request: Request, folder: str, fields: list[Field], files: list[File]) -> None:

@@ -1,5 +1,7 @@
-"""Finding a column by the name that someone typed."""
+"""Columns' names, as people type them."""
 
+import re
+import unicodedata
 from collections.abc import Sequence
 
 from cartera.core.errors import InvalidInput, quoted, suggestion
@@ -12,3 +14,9 @@ def find_column(name: str, names: Sequence[str], field: str | None = None) -> in
     if position is None:
         raise InvalidInput(f"No column {quoted(name)}.{suggestion(name, names)}", field)
     return position
+
+
+def words_of(name: str) -> str:
+    """`CustomerID` and `customer_id` as `customer id`, without accents."""
+    plain = unicodedata.normalize("NFKD", name).encode("ascii", "ignore").decode()
+    return " ".join(re.findall(r"[A-Z]+(?![a-z])|[A-Za-z][a-z]*|[0-9]+", plain)).lower()

@@ -1,10 +1,10 @@
 """Which column of a dataset plays which part in a fit."""
 
 import re
-import unicodedata
 from dataclasses import dataclass
 
 from cartera.core.errors import InvalidInput, quoted
+from cartera.core.names import words_of
 from cartera.core.notices import Notice
 from cartera.core.recipe import Problem
 from cartera.core.tables.table import Column, Table
@@ -62,7 +62,7 @@ def sensitive_warnings(names: list[str]) -> list[Notice]:
     return [
         Notice("sensitive_feature", name, f"{quoted(name)} {advice}")
         for name in names
-        if _SENSITIVE_WORDS.search(_words(name))
+        if _SENSITIVE_WORDS.search(words_of(name))
     ]
 
 
@@ -90,9 +90,3 @@ def _special(table: Table, problem: Problem) -> dict[str, tuple[float, ...]]:
             raise InvalidInput(message, "special_values")
         special[column.name] = tuple(sorted(set(codes)))
     return special
-
-
-def _words(name: str) -> str:
-    """`EstadoCivil` and `estado_civil` as `estado civil`, without accents."""
-    plain = unicodedata.normalize("NFKD", name).encode("ascii", "ignore").decode()
-    return " ".join(re.findall(r"[A-Z]+(?![a-z])|[A-Za-z][a-z]*", plain)).lower()

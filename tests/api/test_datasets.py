@@ -5,6 +5,7 @@ import pytest
 
 from tests.support.books import loan_book
 from tests.support.public import public_file
+from tests.support.server import eventually
 
 SMALL = "ingreso;edad;año;casa\n1.234,50;31;01/02/2020;propia\n987,25;;25/03/2021;alquiler\n"
 
@@ -43,7 +44,7 @@ def test_a_broken_upload_names_its_cause_and_leaves_nothing(server, api, content
     before = api.read("/datasets")
     assert cause in api.upload(content, status=422, **fields)["detail"]
     assert api.read("/datasets") == before
-    assert not list((server.folder / "data" / "uploads").iterdir())
+    eventually(lambda: not list((server.folder / "data" / "uploads").iterdir()))
 
 
 def test_an_upload_must_be_multipart(api):

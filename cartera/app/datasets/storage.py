@@ -1,6 +1,7 @@
 """Datasets as Parquet files."""
 
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -20,24 +21,33 @@ ROWS_PER_GROUP = 1 << 18
 def store_table(backend: Backend, table: Table, name: str, sha256: str, by: Caller) -> Json:
     """Save a table as a new dataset, and return its row."""
     id = new_id("ds")
-    columns = [
-        {"name": c.name, "type": c.type, "missing": c.missing, "distinct": c.distinct}
-        for c in table.columns
-    ]
+    with ThreadPoolExecutor(1) as beside:
+        written = beside.submit(write_table, backend, id, table)
+        columns = [
+            {"name": c.name, "type": c.type, "missing": c.missing, "distinct": c.distinct}
+            for c in table.columns
+        ]
+        written.result()
     row = {"id": id, "name": name, "rows": table.rows, "sha256": sha256, "columns": columns}
     row |= {"notes": list(table.notes), "created_at": now()}
+    with backend.engine.begin() as db:
+        db.execute(datasets.insert().values(row))
+        record(db, by, "dataset.create", id, name=name, rows=table.rows, sha256=sha256)
+    return row
+
+
+def write_table(backend: Backend, id: str, table: Table) -> None:
+    # Compressing floats takes longer than reading the CSV did, and saves less than half.
+    packed = {c.name: "none" if c.type == "number" else "snappy" for c in table.columns}
     with backend.blobs.create(blob_of(id)) as stream:
         pq.write_table(
             table.to_arrow(),
             stream,
             row_group_size=ROWS_PER_GROUP,
             use_dictionary=[c.name for c in table.columns if c.type == "category"],
+            compression=packed,
             write_statistics=False,
         )
-    with backend.engine.begin() as db:
-        db.execute(datasets.insert().values(row))
-        record(db, by, "dataset.create", id, name=name, rows=table.rows, sha256=sha256)
-    return row
 
 
 def open_dataset(backend: Backend, id: str) -> pq.ParquetFile:

@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 
 from cartera.core.arrays import Bools, Floats
 from cartera.core.errors import InvalidInput, quoted
-from cartera.core.names import find_column
+from cartera.core.names import find_column, words_of
 from cartera.core.tables.amounts import (
     are_codes,
     are_ids,
@@ -29,7 +29,6 @@ from cartera.core.tables.labels import (
     Words,
     as_strings,
     blank_notes,
-    words_of,
 )
 from cartera.core.tables.numbers import Convention, Evidence, read_numbers, weigh
 from cartera.core.tables.options import ColumnType, DateOrder, ReadOptions

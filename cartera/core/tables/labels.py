@@ -1,7 +1,6 @@
 """Columns of words: categories, free text and ids."""
 
 import re
-import unicodedata
 from collections import defaultdict
 from dataclasses import dataclass
 from functools import cached_property
@@ -12,6 +11,7 @@ import pyarrow.compute as pc
 
 from cartera.core.arrays import Ints
 from cartera.core.errors import quoted
+from cartera.core.names import words_of
 from cartera.core.tables.grid import blanked, distinct, flags, sample_of
 from cartera.core.tables.options import ColumnType
 from cartera.core.values import BLANKS, NO, YES, fold, is_blank
@@ -29,12 +29,6 @@ _KEY_NAME = re.compile(
     r"|^(n|row|obs|customer|client|account|application|ssn|phone"
     r"|cliente|cuenta|solicitud|folio|cedula|documento|identificacion|dni|nit|rut|telefono)$"
 )
-
-
-def words_of(name: str) -> str:
-    """`CustomerID` and `customer_id` as `customer id`, without accents."""
-    plain = unicodedata.normalize("NFKD", name).encode("ascii", "ignore").decode()
-    return " ".join(re.findall(r"[A-Z]+(?![a-z])|[A-Za-z][a-z]*|[0-9]+", plain)).lower()
 
 
 def is_named_like_id(name: str) -> bool:
