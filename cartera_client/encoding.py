@@ -48,9 +48,10 @@ def plain(value: Any) -> Any:
 def opened(table: Table) -> Iterator[tuple[str, IO[bytes]]]:
     """A file's name and content. A frame goes as Parquet, which keeps its types and every digit."""
     if isinstance(table, str | PathLike):
+        name = Path(table).name.encode(errors="replace").decode()  # It may not be UTF-8.
         with Path(table).open("rb") as file:
             # A pipe claims to be empty, and cannot be read again for a retry.
-            yield Path(table).name, file if file.seekable() else io.BytesIO(file.read())
+            yield name, file if file.seekable() else io.BytesIO(file.read())
         return
     content = io.BytesIO()
     if hasattr(table, "write_parquet"):

@@ -44,8 +44,8 @@ def demo() -> Result:
 
 
 def _caching_in(folder: str, **settings: str) -> dict[str, str]:
-    """Bytecode is kept, as it is by default, for ours and for the peer alike."""
-    return environment(PYTHONDONTWRITEBYTECODE="", PYTHONPYCACHEPREFIX=folder, **settings)
+    """Bytecode starts afresh, for ours and for the peer alike."""
+    return environment(PYTHONPYCACHEPREFIX=folder, **settings)
 
 
 def _wait_for_quiet(server: Server) -> None:

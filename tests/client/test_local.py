@@ -35,7 +35,8 @@ def test_a_key_of_some_other_server_does_not_open_the_data_folder(tmp_path):
     assert "not known" in done.stderr
 
 
-def test_ctrl_c_cancels_the_fit_and_leaves_no_process(server, client, loans):
+@pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGTERM])
+def test_ending_the_command_cancels_the_fit_and_leaves_no_process(server, client, loans, ending):
     """On the folder of a running server, through which the job is watched."""
     slow = ("--family", "mlp", "-p", "hidden=[256,256]", "-p", "validation=0")
     command = [*CARTERA, "fit", loans["id"], *OUTCOME, *slow, "-p", "max_epochs=10000"]
@@ -45,7 +46,7 @@ def test_ctrl_c_cancels_the_fit_and_leaves_no_process(server, client, loans):
             lambda: next((j for j in client.pages("/jobs", status="running") if j["progress"]), 0)
         )
         children = psutil.Process(fitting.pid).children(recursive=True)
-        fitting.send_signal(signal.SIGINT)
+        fitting.send_signal(ending)
         assert fitting.communicate(timeout=60)[1] == b""
     assert fitting.returncode == 130
     assert client.model(job["id"])["status"] == "cancelled"

@@ -1,7 +1,6 @@
 # Sourced before a page's blocks. What a reader would leave running in another terminal goes to
 # the background, and what would run these tests again is only checked to exist.
 set -euo pipefail
-trap 'echo "Failed: $BASH_COMMAND"' ERR
 
 in_background() {  # Until its output has the words in $1.
   local words=$1; shift

@@ -35,7 +35,7 @@ def say_model(model: "Model", as_json: bool) -> None:
         ("id", model["id"]),
         *model["summary"].items(),
         ("features", ", ".join(model["features"])),
-        *(("left out", f"{each['feature']}: {each['reason']}") for each in model["left_out"]),
+        *(("left out", line) for line in _left_out(model)),
         ("cutoff", model["cutoff"]),
         ("train", _headline(model["train"])),
         ("test", _headline(model["test"])),
@@ -44,6 +44,13 @@ def say_model(model: "Model", as_json: bool) -> None:
     width = max(len(name) for name, _ in facts)
     lines = (f"  {name:{width}}  {cell(value)}" for name, value in facts if cell(value))
     return say("\n".join([heading(model), *lines]))
+
+
+def _left_out(model: "Model") -> list[str]:
+    by_reason: dict[str, list[str]] = {}
+    for each in model["left_out"]:
+        by_reason.setdefault(each["reason"], []).append(each["feature"])
+    return [f"{reason}: {', '.join(features)}" for reason, features in by_reason.items()]
 
 
 def _headline(part: "Headline | None") -> str | None:

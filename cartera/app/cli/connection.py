@@ -1,6 +1,9 @@
 """A command's client: for the server that was named, or else for the data folder."""
 
+import atexit
+import gc
 import re
+import signal
 import sys
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
@@ -27,6 +30,10 @@ def connected(context: typer.Context, jobs: bool = False) -> Iterator["Client"]:
     sys.modules.setdefault("httpx._main", None)  # type: ignore[arg-type]
     from cartera_client import Client
 
+    # A last collection of garbage would be a tenth of a quick command's time.
+    atexit.register(gc.freeze)
+    # Ended by `kill` or `timeout`, a command cancels its job as it does on Ctrl-C.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
     url, key = (context.find_root().params[name] for name in ("url", "key"))
     with ExitStack() as stack:
         if not url:

@@ -22,7 +22,8 @@ class Exit(IntEnum):
 
 
 def say(text: str) -> None:
-    print(printable(text).rstrip("\n"), flush=True)
+    encoding = sys.stdout.encoding  # On Windows, a pipe's has no "≥".
+    print(printable(text).rstrip("\n").encode(encoding, "replace").decode(encoding), flush=True)
 
 
 def note(text: str) -> None:

@@ -2,7 +2,7 @@
 
 from itertools import islice
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 import typer
 
@@ -66,7 +66,7 @@ def show(
     if analysis is None and (format or output):
         raise typer.BadParameter("Name an analysis, such as metrics.")
     form = "json" if as_json else format or _by_suffix(output, ("csv", "svg", "json")) or "text"
-    asked = pairs(query) | {"format": form}
+    asked: dict[str, Any] = pairs(query) | {"format": form}
     with connected(context) as client:
         if analysis is None:
             return say_model(client.model(model), as_json)
