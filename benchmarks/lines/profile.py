@@ -7,9 +7,9 @@ import pandas as pd
 from optbinning import BinningProcess
 
 from benchmarks.harness import Result, seconds
-from cartera.core.family import available_cores
 from cartera.core.profile.query import ProfileQuery
 from cartera.core.profile.views import profile
+from cartera.core.threads import available_cores
 from tests.support.public import BOOKS, public_table
 
 

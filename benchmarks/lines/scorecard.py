@@ -9,9 +9,9 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
 
 from benchmarks.harness import Result, seconds
-from cartera.core.family import available_cores
 from cartera.core.recipe import Recipe
 from cartera.core.tables.table import Table
+from cartera.core.threads import available_cores
 from cartera.core.training import train
 from tests.support.public import BOOKS, public_table
 

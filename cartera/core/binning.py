@@ -92,14 +92,14 @@ def even_bins(feature: Feature, values: Floats, most: int = 10) -> Bins:
     Each bin takes its share of the rows that are left, so a value that fills 95% of a column
     gets one bin and the rest still get theirs. A category's rarest levels share the last bin.
     """
-    present = values[~np.isnan(values)]
     if feature.is_category:
-        sizes = np.bincount(present[present >= 0].astype(np.intp), minlength=len(feature.levels))
+        sizes = np.bincount(values[values >= 0].astype(np.intp), minlength=len(feature.levels))
         own = np.sort(np.argsort(-sizes, kind="stable")[: most - (len(sizes) > most)])
         groups = np.full(len(sizes), len(own))
         groups[own] = np.arange(len(own))
         return Bins(feature, groups=tuple(groups.tolist()))
-    ordered = np.sort(present[~np.isin(present, feature.special)] if feature.special else present)
+    ordered = np.sort(values[~np.isin(values, feature.special)] if feature.special else values)
+    ordered = ordered[: ordered.searchsorted(np.nan)]
     edges: list[float] = []
     start = 0
     while start < len(ordered) and len(edges) < most - 1:

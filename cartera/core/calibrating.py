@@ -6,7 +6,7 @@ from scipy.optimize import isotonic_regression
 from cartera.core.arrays import Floats
 from cartera.core.calibrator import Calibrator
 from cartera.core.credibility import bins_supported, effective_weights
-from cartera.core.odds import logit, sigmoid
+from cartera.core.odds import logit, shift_to_bad_rate, sigmoid
 
 #: How far the log-odds may go on rising or falling beyond the outermost bands.
 FURTHEST = 1.0
@@ -29,22 +29,8 @@ def calibrate(scores: Floats, y: Floats, weights: Floats) -> tuple[Calibrator, F
     middles = ordered[(bounds[:-1] + bounds[1:]) // 2]
     line = _extended(middles, logit(pooled.x[pooled.blocks[:-1]]), ordered[0], ordered[-1])
     log_odds = line(scores)
-    shift = shift_to_bad_rate(log_odds, y, weights)
+    shift = shift_to_bad_rate(log_odds, rate, weights)
     return Calibrator(line.scores, line.log_odds + shift), sigmoid(log_odds + shift)
-
-
-def shift_to_bad_rate(log_odds: Floats, y: Floats, weights: Floats) -> float:
-    """What to add to all log-odds for the mean PD to be the bad rate, by Newton's method."""
-    bad, shift = (weights * y).sum(), 0.0
-    for _ in range(100):
-        pd = sigmoid(log_odds + shift)
-        expected = weights * pd
-        slope = max((expected * (1 - pd)).sum(), np.finfo(np.float64).eps)
-        step = float(np.clip((bad - expected.sum()) / slope, -1, 1))
-        shift += step
-        if abs(step) < 1e-4:
-            break
-    return shift
 
 
 def _band_edges(scores: Floats, y: Floats) -> Floats:

@@ -8,12 +8,13 @@ from cartera.core.arrays import Floats, Ints
 from cartera.core.errors import InvalidInput, quoted
 from cartera.core.features import Feature
 from cartera.core.tables.table import Column
+from cartera.core.threads import in_parallel
 
 
 def learn_feature(column: Column, rows: Ints, special: Sequence[float] = ()) -> Feature | None:
     """What these rows show of a column; None if they all hold the same."""
     if column.type == "number":
-        return _learn_number(column, column.numbers()[rows], special)
+        return _learn_number(column, column.numbers().take(rows), special)
     labels, codes = column.coded()
     blanks, *sizes = np.bincount(codes[rows] + 1, minlength=len(labels) + 1)
     seen = np.flatnonzero(sizes)
@@ -25,14 +26,14 @@ def learn_feature(column: Column, rows: Ints, special: Sequence[float] = ()) -> 
 
 
 def _learn_number(column: Column, values: Floats, special: Sequence[float]) -> Feature | None:
-    ordered = np.sort(values)
-    present = ordered[: ordered.searchsorted(np.nan)]
+    values.sort()
+    present = values[: values.searchsorted(np.nan)]
     has_blanks = len(present) < len(values)
     if len(present) == 0 or (present[0] == present[-1] and not has_blanks):
         return None
-    is_code = np.isin(present, special)
-    codes = tuple(np.unique(present[is_code]).tolist())
-    amounts = present[~is_code] if codes and not is_code.all() else present
+    codes = tuple(code for code in special if code in present)
+    amounts = present[~np.isin(present, codes)] if codes else present
+    amounts = amounts if len(amounts) else present
     least, median, greatest = amounts[[0, len(amounts) // 2, -1]].tolist()
     is_flag = (least, greatest) == (0, 1) and amounts[amounts.searchsorted(0, side="right")] == 1
     low, high = (0.0, 1.0) if is_flag else _plausible_range(least, greatest)
@@ -64,6 +65,9 @@ def code_column(feature: Feature, column: Column) -> Floats:
 def code_rows(features: Sequence[Feature], columns: Sequence[Column], rows: Ints) -> Floats:
     """(rows, features), column-major."""
     x = np.empty((len(rows), len(features)), order="F")
-    for position, (feature, column) in enumerate(zip(features, columns, strict=True)):
-        code_column(feature, column).take(rows, out=x[:, position], mode="clip")
+
+    def fill(at: int) -> None:
+        code_column(features[at], columns[at]).take(rows, out=x[:, at], mode="clip")
+
+    in_parallel(fill, range(len(features)), len(rows))
     return x

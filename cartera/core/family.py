@@ -10,7 +10,6 @@ when first needed, so that a process that only scores never imports the rest:
     NAME.py     `NAME(model, request) -> Fitted` for each of its revisions
 """
 
-import os
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -25,6 +24,7 @@ from cartera.core.notices import Notice
 from cartera.core.odds import Scale
 from cartera.core.sample import OutcomeKind, Sample
 from cartera.core.schema import Strict
+from cartera.core.threads import available_cores
 
 
 class Params(Strict):
@@ -107,13 +107,6 @@ class Model(ABC):
     def summary(self) -> Json:
         """A few facts that tell this version from its siblings, such as its size."""
         return {}
-
-
-def available_cores() -> int:
-    """The cores that this process may run on."""
-    if hasattr(os, "sched_getaffinity"):
-        return len(os.sched_getaffinity(0))
-    return os.cpu_count() or 1
 
 
 @dataclass(frozen=True)

@@ -23,6 +23,20 @@ def logit(pd: Floats) -> Floats:
     return np.asarray(np.log(inside / (1 - inside)))
 
 
+def shift_to_bad_rate(log_odds: Floats, bad_rate: float, weights: Floats) -> float:
+    """What to add to all log-odds for the mean PD to be `bad_rate`, by Newton's method."""
+    bad, shift = bad_rate * weights.sum(), 0.0
+    for _ in range(100):
+        pd = sigmoid(log_odds + shift)
+        expected = weights * pd
+        slope = max((expected * (1 - pd)).sum(), np.finfo(np.float64).eps)
+        step = float(np.clip((bad - expected.sum()) / slope, -1, 1))
+        shift += step
+        if abs(step) < 1e-4:
+            break
+    return shift
+
+
 class Scale(Strict):
     """points = offset + factor · ln(good odds)."""
 

@@ -20,6 +20,7 @@ from cartera.core.roles import assign_roles
 from cartera.core.sample import Outcome, Sample
 from cartera.core.study import Split
 from cartera.core.tables.table import Column, Table
+from cartera.core.threads import in_parallel
 from cartera.core.trained import LeftOut, Trained
 
 FEWEST_ROWS = 10
@@ -43,12 +44,13 @@ def prepare(table: Table, problem: Problem, params: Params, test: Table | None =
     y, weights = code_outcome(roles.target, outcome), _weights(table, problem)
     usable = _usable(y, weights)
     held = _hold_out(usable, y, outcome, problem, roles.time) if test is None else usable[:0]
-    rows = np.setdiff1d(usable, held, assume_unique=True)
+    rows = np.delete(usable, usable.searchsorted(held))
     _require_enough(y[rows], outcome)
 
-    learned = {
-        c.name: learn_feature(c, rows, roles.special.get(c.name, ())) for c in roles.candidates
-    }
+    def learn(column: Column) -> tuple[str, Feature | None]:
+        return column.name, learn_feature(column, rows, roles.special.get(column.name, ()))
+
+    learned = dict(in_parallel(learn, roles.candidates, len(rows)))
     features = tuple(feature for feature in learned.values() if feature)
     constant = [LeftOut(name, "constant") for name, feature in learned.items() if not feature]
     left_out = (*roles.left_out, *constant)

@@ -1,9 +1,10 @@
 """Coded rows with their outcomes: what a family is fitted on."""
 
 from dataclasses import dataclass, replace
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
+from numpy.typing import NDArray
 
 from cartera.core.arrays import Floats, Ints
 from cartera.core.features import Feature
@@ -42,6 +43,10 @@ class Sample:
     def __len__(self) -> int:
         return len(self.y)
 
+    @property
+    def bad_rate(self) -> float:
+        return float(np.average(self.y, weights=self.weights))
+
     def take(self, chosen: Ints) -> "Sample":
         """The rows at these positions, which may repeat."""
         return replace(
@@ -57,7 +62,13 @@ class Sample:
 def stratified_folds(y: Floats, count: int, seed: int) -> Ints:
     """(rows,) a fold for each row, dealt so that every fold has its share of each outcome."""
     shuffled = np.random.default_rng(seed).permutation(len(y))
-    dealt = shuffled[np.argsort(y[shuffled], kind="stable")]
+    dealt = shuffled[np.argsort(_narrowed(y)[shuffled], kind="stable")]
     folds = np.empty(len(y), dtype=np.int32)
     folds[dealt] = np.arange(len(y)) % count
     return folds
+
+
+def _narrowed(y: Floats) -> NDArray[Any]:
+    """Classes as bytes, which NumPy sorts by counting."""
+    narrow = y.clip(0, 255).astype(np.uint8)
+    return narrow if np.array_equal(narrow, y) else y

@@ -12,8 +12,9 @@ from cartera.core.evaluation.signal import no_signal_warnings
 from cartera.core.family import Fitted, Params, Run
 from cartera.core.leaks import leak_warnings
 from cartera.core.notices import Notice
+from cartera.core.odds import logit, shift_to_bad_rate
 from cartera.core.preparation import ROW_WARNINGS, Prepared, prepare
-from cartera.core.recalibration import NewBadRate, shift_to, shifted
+from cartera.core.recalibration import NewBadRate, shifted
 from cartera.core.recipe import Recipe
 from cartera.core.roles import sensitive_warnings
 from cartera.core.schema import Strict
@@ -79,7 +80,7 @@ def _recalibrate(study: Study, bad_rate: float) -> Study:
     old, sample = study.trained, study.split.train
     if old.cutoff is None:
         raise InvalidInput("This model predicts no default, so it has no bad rate.")
-    shift = shift_to(bad_rate, old.model.predict(sample.x), sample.weights)
+    shift = shift_to_bad_rate(logit(old.model.predict(sample.x)), bad_rate, sample.weights)
     # A cut-off that was given, or follows from a loss, is a PD. Youden's is a place in the ranking.
     is_fixed = old.recipe.cutoff is not None or old.model.cutoff is not None
     cutoff = old.cutoff if is_fixed else float(shifted(np.array(old.cutoff), shift - old.shift))

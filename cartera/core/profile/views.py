@@ -8,7 +8,6 @@ import numpy as np
 
 from cartera.core.arrays import Floats, Ints, Json
 from cartera.core.errors import InvalidInput, listed, quoted
-from cartera.core.family import available_cores
 from cartera.core.notices import Notice
 from cartera.core.outcomes import code_outcome, define_outcome
 from cartera.core.profile.columns import describe
@@ -17,6 +16,7 @@ from cartera.core.profile.pairs import correlated_pairs
 from cartera.core.profile.pictures import column_picture, overview
 from cartera.core.profile.query import ProfileQuery
 from cartera.core.tables.table import Column, Table
+from cartera.core.threads import available_cores
 from cartera.core.views import View
 
 #: A larger table is described from a random sample of this many cells.

@@ -50,6 +50,10 @@ class Column:
 
     def coded(self) -> tuple[tuple[str, ...], Ints]:
         """The labels in sorted order, and (rows,) each row's position among them; -1 is blank."""
+        return self._coded
+
+    @cached_property
+    def _coded(self) -> tuple[tuple[str, ...], Ints]:
         encoded = pc.dictionary_encode(self.values).combine_chunks()
         found = encoded.dictionary.to_pylist()
         order = sorted(range(len(found)), key=found.__getitem__)

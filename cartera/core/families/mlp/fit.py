@@ -5,7 +5,6 @@ from collections.abc import Callable
 import numpy as np
 from threadpoolctl import ThreadpoolController
 
-from cartera.core.calibrating import shift_to_bad_rate
 from cartera.core.errors import InvalidInput
 from cartera.core.families.mlp.descent import learn
 from cartera.core.families.mlp.inputs import code_inputs
@@ -14,7 +13,7 @@ from cartera.core.families.mlp.network import Network, Rows
 from cartera.core.families.mlp.params import MlpParams
 from cartera.core.family import Fitted, Run
 from cartera.core.notices import Notice
-from cartera.core.odds import logit
+from cartera.core.odds import logit, shift_to_bad_rate
 from cartera.core.sample import Sample
 from cartera.core.scaling import Scaling
 
@@ -37,7 +36,7 @@ def fit(sample: Sample, params: MlpParams, run: Run) -> Fitted:
         Layer(np.array(layer.weights, np.float64, order="C"), layer.bias.astype(np.float64))
         for layer in network.layers
     ]
-    layers[-1].bias[:] += shift_to_bad_rate(log_odds, sample.y, weights)
+    layers[-1].bias[:] += shift_to_bad_rate(log_odds, sample.bad_rate, weights)
     warnings = []
     if params.validation and not trials[0].validation_loss:
         message = "There are too few loans to set some aside, so the network was not validated."

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from cartera.core.arrays import Floats
-from cartera.core.binning import even_bins
+from cartera.core.binning import Bins, even_bins
 from cartera.core.calibrating import calibrate
 from cartera.core.credibility import FOLDS, Tally, bins_supported
 from cartera.core.families.naive_bayes.gaussian import gaussian_evidence
@@ -15,6 +15,7 @@ from cartera.core.family import Fitted, Run
 from cartera.core.grid import Grid, blocks, in_blocks
 from cartera.core.odds import sigmoid
 from cartera.core.sample import Sample, stratified_folds
+from cartera.core.threads import in_parallel
 
 
 @dataclass(frozen=True)
@@ -47,15 +48,17 @@ def fit(sample: Sample, params: NaiveBayesParams, run: Run) -> Fitted:
 def _binned(sample: Sample, run: Run) -> Estimate:
     """The bins ignore the outcome, so one count of the rows serves every fold."""
     most = bins_supported(sample.y)
-    grid = Grid(
-        [
-            even_bins(feature, values, len(feature.levels) or most)
-            for feature, values in zip(sample.features, sample.x.T, strict=True)
-        ]
-    )
     cells = np.empty(sample.x.T.shape, dtype=np.intp)
-    for block in blocks(len(sample), len(sample.features)):
+
+    def cut(at: int) -> Bins:
+        feature = sample.features[at]
+        return even_bins(feature, sample.x[:, at], len(feature.levels) or most)
+
+    def locate(block: slice) -> None:
         cells[:, block] = grid.cells(sample.x[block].T)
+
+    grid = Grid(in_parallel(cut, range(len(cells)), len(sample)))
+    in_parallel(locate, blocks(len(sample), len(cells)), len(sample))
     run.progress(0.5)
     tally = Tally.of(grid, cells, sample, run.seed)
     table, by_fold = tally.evidence(), tally.held_out_evidence()

@@ -7,7 +7,6 @@ from functools import partial
 import numpy as np
 
 from cartera.core.arrays import Floats
-from cartera.core.calibrating import shift_to_bad_rate
 from cartera.core.families.logit.fit.design import Design, inverse_root
 from cartera.core.families.logit.fit.newton import (
     ALMOST,
@@ -20,6 +19,7 @@ from cartera.core.families.logit.fit.newton import (
 )
 from cartera.core.families.logit.fit.problem import Regression
 from cartera.core.families.logit.fit.separation import PureGroup, pure_groups, runaway_fields
+from cartera.core.odds import shift_to_bad_rate
 
 MOST_FIRTH_ROUNDS = 200
 
@@ -115,7 +115,7 @@ def _on_real_loans(
     """
     coefficients = solution.coefficients + (0 if solution.diverges else solution.step)
     log_odds, sample = solution.design.times(coefficients), regression.sample
-    shift = shift_to_bad_rate(log_odds, sample.y, sample.weights) if recentre else 0.0
+    shift = shift_to_bad_rate(log_odds, sample.bad_rate, sample.weights) if recentre else 0.0
     coefficients[0] += shift
     point = Point(log_odds + shift, regression.loans)
     root = inverse_root(solution.design.gram(point.variances) + np.diag(ridge))

@@ -3,7 +3,6 @@
 from collections.abc import Collection
 
 import numpy as np
-from scipy.special import logit
 
 from cartera.core.arrays import Floats, Ints
 from cartera.core.binning import Bins
@@ -13,12 +12,8 @@ from cartera.core.families.scorecard.fit.joint import Solution
 from cartera.core.families.scorecard.fit.ladders import Ladder
 from cartera.core.families.scorecard.fit.rounding import whole_points
 from cartera.core.families.scorecard.model import Characteristic
-from cartera.core.odds import Scale, sigmoid
+from cartera.core.odds import Scale, shift_to_bad_rate
 from cartera.core.sample import Sample
-
-#: How near, in log-odds, the mean PD must come to the bad rate before rounding.
-NEAR_ENOUGH = 1e-4
-MOST_CORRECTIONS = 100
 
 
 def write_card(
@@ -39,14 +34,8 @@ def write_card(
 def _shift_to_real_book(log_odds: Floats, sample: Sample, book: Book) -> float:
     """What makes the mean PD the bad rate, under the sample's own weights."""
     good, bad = book.loans_per_unit
-    shift = float(np.log(bad / good))
-    target = logit(np.average(sample.y, weights=sample.weights))
-    for _ in range(MOST_CORRECTIONS):
-        gap = float(target - logit(np.average(sigmoid(log_odds + shift), weights=sample.weights)))
-        shift += gap
-        if abs(gap) < NEAR_ENOUGH:
-            break
-    return shift
+    by_rates = float(np.log(bad / good))
+    return by_rates + shift_to_bad_rate(log_odds + by_rates, sample.bad_rate, sample.weights)
 
 
 def _characteristic(ladder: Ladder, of_rungs: Ints, book: Book, keep_bins: bool) -> Characteristic:

@@ -1,0 +1,29 @@
+"""Using every core for work that lets go of the interpreter, as NumPy's and Arrow's does."""
+
+import os
+from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
+from typing import TypeVar
+
+Item = TypeVar("Item")
+Answer = TypeVar("Answer")
+
+#: On shorter columns, threads spend more time handing over than they save.
+FEWEST_ROWS = 20_000
+
+
+def available_cores() -> int:
+    """The cores that this process may run on."""
+    if hasattr(os, "sched_getaffinity"):
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
+
+
+def in_parallel(
+    work: Callable[[Item], Answer], items: Iterable[Item], rows: int = FEWEST_ROWS
+) -> list[Answer]:
+    """`work` on each item, which is about `rows` long, in order."""
+    if rows < FEWEST_ROWS:
+        return list(map(work, items))
+    with ThreadPoolExecutor(available_cores()) as pool:
+        return list(pool.map(work, items))
