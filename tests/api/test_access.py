@@ -11,7 +11,6 @@ SCORER = {
     "POST /sign-in-links",
     "POST /outcomes",
     "POST /outcomes/file",
-    "GET /decisions/{decision_id}/outcome",
     "POST /score",
     "POST /score/batch",
     "GET /models/{model_id}/schema",

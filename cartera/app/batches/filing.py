@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 import sqlalchemy as sa
 
 from cartera.app.backend import Backend
-from cartera.app.batches.parts import part_key, write_part
+from cartera.app.batches.parts import part_key, reference_column, references, write_part
 from cartera.app.decisions.ids import PREFIX, Ids, first_id_at
 from cartera.app.decisions.log import appending
 from cartera.app.decisions.tables import decisions
@@ -17,10 +17,8 @@ from cartera.app.jobs.running import Job
 from cartera.app.scoring.live import Served
 from cartera.core.arrays import Ints, Json
 from cartera.core.bulk import SLICE_ROWS, Slice, check_columns, decide_slices
-from cartera.core.names import find_column
 from cartera.core.scoring import VERDICTS
 from cartera.core.tables.applicants import Applicants
-from cartera.core.values import Labels
 
 #: SQLite has one writer at a time, so live decisions wait for each of these transactions.
 ROWS_PER_COMMIT = 8192
@@ -30,7 +28,9 @@ _CLOCKS_DIFFER_BY = timedelta(hours=1)
 class Filing:
     def __init__(self, backend: Backend, job: Job, served: Served, applicants: Applicants) -> None:
         self._backend, self._job, self._served, self._applicants = backend, job, served, applicants
-        self._reference = _reference_column(applicants.cells, job.request["reference_column"])
+        self._reference = reference_column(
+            applicants.cells.column_names, job.request["reference_column"]
+        )
 
     def decide_and_log(self) -> Json:
         """The batch's summary. While one slice is logged, the next is decided and stored."""
@@ -91,7 +91,9 @@ class Filing:
                 "grade": grades[made.grade[rows]].tolist(),
             }
             if self._reference:
-                columns["reference"] = _references(part.cells[self._reference].take(rows))
+                columns["reference"] = references(
+                    part.cells[self._reference].take(rows)
+                ).to_pylist()
             dialect, cells = self._backend.engine.dialect.name, zip(*columns.values(), strict=True)
             statements = appending(dialect, tuple(columns), list(cells))
             with self._job.holding() as db:
@@ -121,19 +123,3 @@ def forget(backend: Backend, batch_id: str, created_at: datetime) -> None:
                 .filter_by(batch_id=batch_id)
             )
         since = decisions.c.id > ids[-1]
-
-
-def _reference_column(cells: pa.Table, asked: str | None) -> str | None:
-    names = cells.column_names
-    position = (
-        find_column(asked, names, "reference_column") if asked else Labels(names).find("reference")
-    )
-    return None if position is None else str(names[position])
-
-
-def _references(cells: pa.ChunkedArray) -> list[str | None]:
-    """As `/score` would take them: without the control characters that Postgres refuses."""
-    text = pc.utf8_trim_whitespace(
-        pc.replace_substring_regex(cells.cast(pa.string()), r"[\x00-\x1f]", " ")
-    )
-    return [reference or None for reference in pc.utf8_slice_codeunits(text, 0, 500).to_pylist()]
