@@ -116,7 +116,7 @@ class Modelling(Session):
         """`cptable`, `metrics`, `coefficients`, `drift` or any other analysis of a version."""
         return cast(Json, self.request("GET", self._path(model, name), **query))
 
-    def text(self, model: Version, name: str, /, format: Format = "text", **query: object) -> str:
+    def render(self, model: Version, name: str, /, format: Format = "text", **query: object) -> str:
         """An analysis laid out for reading, or as `csv` or `svg`."""
         return self.download(self._path(model, name), format=format, **query).decode()
 

@@ -24,11 +24,11 @@ def study(client: Client, folder: Path) -> None:
     print("\n# The whole tree, cross-validated on the book's own folds\n")
     params = CLASSIC | {"fold_column": "fold"}
     grown = client.fit(train, test=test, name="bank", target="y", bad="yes", params=params)
-    print(client.text(grown, "cptable"))
+    print(client.render(grown, "cptable"))
 
     print("# Pruned to the least cross-validated error\n")
     pruned = client.prune(grown, rule="min")
-    print(client.text(pruned, "tree"))
+    print(client.render(pruned, "tree"))
 
     print("# Three trees and their rivals, on the test rows\n")
     tree = CLASSIC | {"xval": 0}

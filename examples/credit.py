@@ -27,13 +27,13 @@ def study(client: Client) -> None:
     stepwise = {"selection": "stepwise", "criterion": "lr"}
     logit = client.fit(loans, family="logit", params=stepwise, **PROBLEM)
     for analysis in ("selection", "coefficients", "diagnostics"):
-        print(client.text(logit, analysis))
+        print(client.render(logit, analysis))
     print("The loans that move it most:")
-    print(client.text(logit, "influence", limit=5))
+    print(client.render(logit, "influence", limit=5))
 
     print("# The smallest tree within one standard error of the best\n")
     tree = client.prune(client.fit(loans, family="cart", **PROBLEM), rule="1se")
-    print(client.text(tree, "tree"))
+    print(client.render(tree, "tree"))
 
     print("# A neural network, its size chosen on validation rows\n")
     network = client.fit(loans, family="mlp", params={"hidden": "auto"}, **PROBLEM)

@@ -67,7 +67,7 @@ def test_the_options_of_a_fit_reach_the_model(cartera, loans):
 def test_a_tree_is_read_pruned_promoted_and_rolled_back(cartera, client, fit, tmp_path):
     tree = fit(family="cart")
     name = tree["name"]
-    assert cartera("cptable", name).stdout.strip() == client.text(tree, "cptable").strip()
+    assert cartera("cptable", name).stdout.strip() == client.render(tree, "cptable").strip()
     assert json.loads(cartera("cptable", name, "--json").stdout) == client.analysis(tree, "cptable")
     cartera("cptable", name, "-o", tmp_path / "cp.svg")
     assert (tmp_path / "cp.svg").read_text().startswith("<svg")

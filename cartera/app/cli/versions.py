@@ -70,7 +70,7 @@ def show(
     with connected(context) as client:
         if analysis is None:
             return say_model(client.model(model), as_json)
-        text = client.text(chosen(client, model), analysis, **asked)
+        text = client.render(chosen(client, model), analysis, **asked)
         return say(text) if form == "text" and not output else deliver(text.encode(), output)
 
 

@@ -58,7 +58,7 @@ def _fit(client: Client) -> None:
             progress=progress,
         )
     client.promote(tree)
-    say(f"\n{client.text(tree, 'cptable')}")
+    say(f"\n{client.render(tree, 'cptable')}")
     size, auc = tree["summary"]["nsplit"], tree["test"] and tree["test"]["auc"]
     say(f"\nThe tree with {size} splits is live. Its AUC on held-out loans is {auc:.3f}.")
 
