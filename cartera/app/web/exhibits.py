@@ -12,6 +12,8 @@ from cartera.core.views import Diagram, View
 
 #: Under these keys, a view's data holds the rows that its table repeats.
 _MAIN_ROWS = ("rows", "items")
+#: A table with a column for each term of a model is for the CSV file; a page shows its start.
+MOST_COLUMNS, COLUMNS_OF_A_WIDE_TABLE = 20, 10
 
 
 @dataclass(frozen=True)
@@ -24,10 +26,12 @@ class Table:
 
     @classmethod
     def of(cls, title: str, rows: Sequence[Json], most: int) -> "Table":
-        """Columns that are blank throughout are left out."""
+        """Columns that say nothing in any row are left out."""
         flat = [dict(_leaves(row)) for row in rows[:most]]
         names = dict.fromkeys(name for row in flat for name in row)
-        filled = [name for name in names if any(row.get(name) not in (None, []) for row in flat)]
+        filled = [name for name in names if any(_says(row.get(name)) for row in flat)]
+        if len(filled) > MOST_COLUMNS:
+            filled = filled[:COLUMNS_OF_A_WIDE_TABLE]
         return cls(title, filled, flat, len(rows))
 
     @property
@@ -48,7 +52,8 @@ class Exhibit:
     table: Table | None = None
     further_tables: list[Table] = field(default_factory=list)
     pictures: list[Picture] = field(default_factory=list)
-    pictures_left_out: int = 0
+    #: How many of the charts, or of the tree's splits, are not drawn.
+    left_out: int = 0
     diagram: Diagram | None = None
     #: Why there is nothing to show, if so.
     refusal: str | None = None
@@ -60,13 +65,12 @@ class Exhibit:
         table = Table.of("", rows, most_rows) if rows else None
         if isinstance(view.picture, Diagram):
             return cls(data, table=table, diagram=view.picture)
-        facts, further = {}, []
-        for name, value in _leaves(data):
-            if not _is_table(value):
-                facts[name] = value
-            elif value != rows and not (rows and name.split()[-1] in _MAIN_ROWS):
-                further.append(Table.of(name, value, most_rows))
-        return cls(data, {k: v for k, v in facts.items() if v not in (None, [])}, table, further)
+        further = [
+            Table.of(name, value, most_rows)
+            for name, value in _leaves(data)
+            if _is_table(value) and value != rows and not (rows and name.endswith(_MAIN_ROWS))
+        ]
+        return cls(data, _facts(data), table, further)
 
 
 def _leaves(data: Json, within: str = "") -> Iterator[tuple[str, Any]]:
@@ -75,6 +79,20 @@ def _leaves(data: Json, within: str = "") -> Iterator[tuple[str, Any]]:
             yield from _leaves(value, f"{within}{key} ")
         else:
             yield f"{within}{key}", value
+
+
+def _facts(data: Json) -> Json:
+    """All but the notes, the cursor, the tables and the blanks."""
+    kept = {
+        key: _facts(value) if isinstance(value, dict) else value
+        for key, value in data.items()
+        if key not in ("notes", "next") and not _is_table(value)
+    }
+    return {key: value for key, value in kept.items() if value not in (None, [], {})}
+
+
+def _says(value: object) -> bool:
+    return value is not False and value not in (None, []) and not _is_table(value)
 
 
 def _is_table(value: object) -> bool:

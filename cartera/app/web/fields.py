@@ -6,7 +6,6 @@ from typing import Literal
 
 from pydantic import BaseModel
 
-from cartera.app.web.wording import exact
 from cartera.core.arrays import Json
 
 Kind = Literal["text", "number", "json"]
@@ -50,4 +49,4 @@ def _range(described: Json) -> str:
     bounds = described.get("anyOf", [described])[0]
     if "minimum" not in bounds:
         return ""
-    return f"{exact(bounds['minimum'])} to {exact(bounds['maximum'])} in training"
+    return f"Expected: {bounds['minimum']:,.8g} to {bounds['maximum']:,.8g}"

@@ -16,6 +16,7 @@ from cartera.app.registry.schemas import ModelOut
 from cartera.app.registry.service import load_trained
 from cartera.app.web.history import history_of
 from cartera.app.web.html import HEADERS, rendered
+from cartera.app.web.pages.models import MONITORS
 from cartera.core.arrays import Json
 from cartera.core.catalog import family_named
 
@@ -34,6 +35,8 @@ async def report(version: Version, app: App, caller: Analyst) -> Response:
         name: await app.offload("web.analysis", version.id, name, {})
         for name in (*family.analyses, *_PERFORMANCE)
     }
+    for name in MONITORS:
+        exhibits[name] = await app.offload("web.monitoring", version.id, name, {})
     record = await asyncio.to_thread(_record, app.backend, version)
     html = await asyncio.to_thread(
         rendered, "report", family=family, exhibits=exhibits, by=caller, csp=_POLICY, **record

@@ -8,6 +8,7 @@ from urllib.parse import quote, urlencode
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from cartera.app.web.wording import exact, label, shown
+from cartera.core.notices import BLOCKING
 
 _HERE = Path(__file__).parent
 
@@ -25,7 +26,7 @@ def environment() -> Environment:
     templates.filters |= {"label": label, "shown": shown, "exact": exact}
     # Unlike Jinja's `tojson`, this `json` is escaped like any text, so it is safe in an attribute.
     templates.filters |= {"json": json.dumps, "image": _image, "segment": _segment}
-    templates.globals["url"] = url
+    templates.globals |= {"url": url, "BLOCKING": BLOCKING}
     return templates
 
 

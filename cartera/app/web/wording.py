@@ -1,5 +1,6 @@
 """The API's names and numbers, as a person reads them."""
 
+import json
 import re
 from datetime import datetime
 from functools import lru_cache
@@ -17,11 +18,16 @@ _SPELLED = {
     "p50": "median",
     "delong": "DeLong",
     "mcnemar": "McNemar",
+    "mcfadden": "McFadden",
+    "snell": "Snell",
+    "r2": "R²",
+    "chi2": "χ²",
+    "jeffreys": "Jeffreys",
     "bayes": "Bayes",
     "lemeshow": "Lemeshow",
 }
 _SYMBOL = re.compile(r"(n|p|z|k|df|cp|xerror|xstd)\b")
-_SHARE = re.compile(r"(^|[ _])(rate|share|pd)(_low|_high|_ci)?$")
+_SHARE = re.compile(r"(^|[ _])(rate|share|pd|coverage)(_low|_high|_ci)?$")
 _P_VALUE = re.compile(r"(^|[ _])p$")
 
 
@@ -44,7 +50,7 @@ def shown(value: object, name: str = "") -> str:
         case float() if _P_VALUE.search(name):
             return "< 0.001" if value < 0.001 else f"{value:.3f}"
         case int():
-            return f"{value:,}"
+            return str(value) if name in ("id", "row") else f"{value:,}"
         case float():
             return _number(value, name)
         case datetime():
@@ -52,7 +58,8 @@ def shown(value: object, name: str = "") -> str:
         case list() | tuple():
             return ", ".join(shown(each, name) for each in value)
         case dict():
-            return ", ".join(f"{key}: {shown(each, key)}" for key, each in value.items())
+            said = ((key, shown(each, key)) for key, each in value.items())
+            return " · ".join(f"{key}: {words}" for key, words in said if words)
         case _:
             return str(value)
 
@@ -61,6 +68,8 @@ def exact(value: object) -> str:
     """A value that someone gave, with every digit."""
     if isinstance(value, float):
         return repr(value).removesuffix(".0")
+    if isinstance(value, list | dict):
+        return json.dumps(value, ensure_ascii=False)
     return str(value) if type(value) is int else shown(value)
 
 
@@ -71,6 +80,6 @@ def _number(value: float, name: str) -> str:
         return f"{value:.7g}"
     if size >= 1e15 or 0 < size < 0.01:
         return f"{value:.3g}"
-    if size >= 10_000 or value.is_integer():
+    if size >= 10_000 or (value.is_integer() and not name.endswith(("auc", "error"))):
         return f"{value:,.0f}"
     return f"{value:,.1f}" if size >= 100 else f"{value:.3f}"

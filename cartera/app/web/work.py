@@ -2,19 +2,25 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from functools import lru_cache
+from functools import lru_cache, partial
+
+import orjson
 
 from cartera.app.backend import Backend
 from cartera.app.datasets.storage import load_table
+from cartera.app.processes import work_named
 from cartera.app.registry.studies import load_study
 from cartera.app.web.exhibits import Exhibit, Picture
+from cartera.app.web.trees import crown, splits
 from cartera.core.analysis import analyse
 from cartera.core.arrays import Json
 from cartera.core.errors import Conflict, InvalidInput
 from cartera.core.outcomes import MOST_LABELS
 from cartera.core.profile import views
 from cartera.core.profile.query import ProfileQuery
+from cartera.core.rendering.formats import render
 from cartera.core.rendering.pictures import as_svg
+from cartera.core.serial import to_json
 from cartera.core.views import Chart, Diagram, View
 
 MOST_ROWS = 1000
@@ -22,15 +28,24 @@ MOST_PANELS = 6
 
 
 def analysis(backend: Backend, id: str, name: str, query: Json) -> Exhibit:
-    return _analysis(backend, id, name, tuple(query.items()))
+    return _exhibit(lambda: analyse(load_study(backend, id), name, query))
 
 
-@lru_cache(maxsize=32)
-def _analysis(
-    backend: Backend, id: str, name: str, query: tuple[tuple[str, object], ...]
-) -> Exhibit:
-    """A version never changes, so neither do its analyses."""
-    return _exhibit(lambda: analyse(load_study(backend, id), name, dict(query)))
+def monitoring(backend: Backend, id: str, name: str, query: Json) -> Exhibit:
+    report = partial(work_named(f"monitoring.{name}"), backend, id, query)
+    exhibit = _exhibit(lambda: _monitored(orjson.loads(report("json"))))
+    if not (exhibit.table and exhibit.data["n"]):
+        return exhibit
+    return replace(exhibit, pictures=[Picture(name, report("svg").decode())])
+
+
+def _monitored(data: Json) -> View:
+    """The main table is of the grades, or else of the features or of each one's groups."""
+    if "grades" in data:
+        return View(data, data["grades"])
+    features = data.pop("features")
+    rows = [{"feature": f["feature"]} | row for f in features for row in f.get("groups", [f])]
+    return View(data, rows)
 
 
 def profile(backend: Backend, id: str, query: Json) -> Exhibit:
@@ -57,8 +72,19 @@ def _exhibit(make: Callable[[], View]) -> Exhibit:
     if view.picture is None:
         return exhibit
     if isinstance(view.picture, Diagram):
-        return replace(exhibit, pictures=[Picture("The tree", as_svg(view.picture))])
+        top = crown(view.picture)
+        hidden = splits(view.picture) - splits(top)
+        return replace(exhibit, pictures=[Picture("The tree", as_svg(top))], left_out=hidden)
     # Each panel is drawn alone, so that they can flow onto a narrow screen.
     panels = view.picture.panels
-    pictures = [Picture(panel.title, as_svg(Chart([panel]))) for panel in panels[:MOST_PANELS]]
-    return replace(exhibit, pictures=pictures, pictures_left_out=len(panels) - len(pictures))
+    pictures = [
+        Picture(panel.title, _drawn(to_json(Chart([panel])))) for panel in panels[:MOST_PANELS]
+    ]
+    return replace(exhibit, pictures=pictures, left_out=len(panels) - len(pictures))
+
+
+@lru_cache(maxsize=64)
+def _drawn(chart: bytes) -> str:
+    """Drawing is most of a page's time. A chart holds arrays, so its JSON is the key."""
+    stored = dict.fromkeys(("data", "table", "text")) | {"picture": orjson.loads(chart)}
+    return render(View.from_json(stored), "svg").decode()

@@ -6,6 +6,7 @@ from fastapi import Request, Response
 
 from cartera.app.context import Analyst, App, Services
 from cartera.app.db import Row, matching
+from cartera.app.monitoring.routes import backtest, drift, fairness
 from cartera.app.policies.service import get_policy
 from cartera.app.registry import tables
 from cartera.app.registry.routes import Version, get_model
@@ -18,14 +19,22 @@ from cartera.app.web.html import page, page_router
 from cartera.app.web.pages import Screenful
 from cartera.core.arrays import Json
 from cartera.core.catalog import analysis_of, family_named
-from cartera.core.errors import NotFound, quoted
+from cartera.core.errors import InvalidInput, NotFound, listed, quoted
 from cartera.core.evaluation.analyses import ANALYSES
-from cartera.core.family import Family
-from cartera.core.notices import BLOCKING
+from cartera.core.family import Analysis, Family
+from cartera.core.monitoring.queries import BacktestQuery, DriftQuery, FairnessQuery
 from cartera.core.schema import Text
 
 router = page_router()
 
+MONITORS = {
+    name: Analysis(route.__doc__ or "", {}, query)
+    for name, route, query in [
+        ("drift", drift, DriftQuery),
+        ("backtest", backtest, BacktestQuery),
+        ("fairness", fairness, FairnessQuery),
+    ]
+}
 _SLIDER_STEPS = 100
 
 
@@ -36,7 +45,7 @@ def model_page(request: Request, template: str, version: Row, /, **context: obje
         "model": model,
         "family": family_named(version.family),
         "evaluations": ANALYSES if model.cutoff is not None else ["metrics"],
-        "blocking": sorted(BLOCKING & {warning.code for warning in model.warnings}),
+        "monitors": MONITORS,
     }
     return page(request, template, **frame, **context)
 
@@ -70,10 +79,15 @@ async def overview(request: Request, model_id: str, app: App, caller: Analyst) -
 
 @router.get("/models/{model_id}/analyses/{name}")
 async def analysis(request: Request, version: Version, name: str, app: App) -> Response:
-    about, query = analysis_of(family_named(version.family), name), filled_in(request)
-    exhibit = await app.offload("web.analysis", version.id, name, query)
-    shown = {"name": name, "summary": about.summary, "options": fields_of(about.query)}
-    return model_page(request, "analysis", version, it=exhibit, query=query, **shown)
+    about = analysis_of(family_named(version.family), name)
+    return await _view_page(request, app, version, "web.analysis", name, about)
+
+
+@router.get("/models/{model_id}/monitoring/{name}")
+async def monitoring(request: Request, version: Version, name: str, app: App) -> Response:
+    if name not in MONITORS:
+        raise InvalidInput(f"No report {quoted(name)}. There are {listed(MONITORS)}.")
+    return await _view_page(request, app, version, "web.monitoring", name, MONITORS[name])
 
 
 @router.get("/models/{model_id}/revisions/{name}")
@@ -86,7 +100,7 @@ async def revision(request: Request, version: Version, name: str, app: App) -> R
     key = next(iter(about.example))
     menu = await _menu(app, version.id, family, key)
     served = menu.data.get(f"selected_{key}") if menu else None
-    asked = filled_in(request) or ({} if served is None else {key: served})
+    asked = _filled_in(request) or ({} if served is None else {key: served})
     choice = about.request.parse(asked).model_dump(exclude_unset=True) if asked else {}
     return model_page(
         request,
@@ -110,7 +124,25 @@ async def policy(request: Request, version: Version, app: App) -> Response:
     return model_page(request, "policy", version, it=exhibit, policy=current)
 
 
-def filled_in(request: Request) -> Json:
+async def _view_page(
+    request: Request, app: Services, version: Row, work: str, name: str, about: Analysis
+) -> Response:
+    typed, options = _filled_in(request), dict(fields_of(about.query))
+    # It picks one table for a file, where a page has room for them all.
+    options.pop("table", None)
+    query = typed | {
+        key: value.replace(",", " ").split()
+        for key, value in typed.items()
+        if key in options and options[key].default == []
+    }
+    exhibit = await app.offload(work, version.id, name, query)
+    asked = {"options": options, "typed": typed, "query": query}
+    return model_page(
+        request, "analysis", version, name=name, summary=about.summary, it=exhibit, **asked
+    )
+
+
+def _filled_in(request: Request) -> Json:
     """The query string, without the fields that a form sent empty."""
     return {name: value for name, value in request.query_params.items() if value}
 

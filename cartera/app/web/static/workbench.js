@@ -81,22 +81,12 @@ async function swap(link) {
   part.querySelectorAll(".canvas").forEach(openTree);
 }
 
-const SMALLEST_READABLE = 0.8;
+const SMALLEST_READABLE = 0.6;
 
 function openTree(canvas) {
   const svg = canvas.querySelector("svg");
-  const natural = svg.viewBox.baseVal.width;
-  svg.style.width = `${Math.min(natural, Math.max(canvas.clientWidth, SMALLEST_READABLE * natural))}px`;
+  svg.style.maxWidth = `max(100%, ${SMALLEST_READABLE * svg.viewBox.baseVal.width}px)`;
   centre(canvas, svg.querySelector("g"));
-}
-
-function zoom(canvas, factor) {
-  const svg = canvas.querySelector("svg");
-  const by = factor === "fit" ? canvas.clientWidth / svg.clientWidth : Number(factor);
-  const left = (canvas.scrollLeft + canvas.clientWidth / 2) * by;
-  const top = (canvas.scrollTop + canvas.clientHeight / 2) * by;
-  svg.style.width = `${svg.clientWidth * by}px`;
-  canvas.scrollTo(left - canvas.clientWidth / 2, top - canvas.clientHeight / 2);
 }
 
 /** Unlike scrollIntoView, this leaves the page itself alone. */
@@ -118,7 +108,9 @@ on("click", "a[data-swap]", (link, event) => {
   event.preventDefault();
   swap(link);
 });
-on("click", "[data-zoom]", (button) => zoom(button.closest(".tree").querySelector(".canvas"), button.dataset.zoom));
+on("click", "[data-unfold]", (button) => {
+  for (const branch of button.parentElement.querySelectorAll("details")) branch.open = true;
+});
 on("change", "[name=family]", showChosenParameters);
 // Also after going back, when the browser has restored the form.
 addEventListener("pageshow", showChosenParameters);
