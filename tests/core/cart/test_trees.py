@@ -13,7 +13,7 @@ from cartera.core.families.cart.prune import prune
 from cartera.core.family import Run
 from cartera.core.features import UNSEEN
 from cartera.core.recipe import Recipe
-from cartera.core.training import train
+from cartera.core.training import revise, train
 from tests.support.books import loan_book, table_of
 
 LOSS = {"missed_bad": 5, "refused_good": 1}
@@ -66,6 +66,31 @@ def test_rows_that_print_the_same_cp_are_each_chosen_by_size():
         assert len(set(model.predict(np.arange(4.0)[:, None]))) == nsplit + 1
     with pytest.raises(InvalidInput, match="nearest have 2 and 3"):
         prune(model, PruneChoice(nsplit=9))
+
+
+@pytest.mark.parametrize("method", ["probability", "class"])
+def test_a_refit_of_a_pruned_tree_repeats_its_pruning(method):
+    book = loan_book()
+    study = grow(book, method=method)
+    sizes = study.trained.model.table.nsplit.tolist()
+    for choice in [*({"nsplit": size} for size in sizes[::-1]), {"rule": "1se"}, {"rule": "min"}]:
+        study = revise(study, "prune", PruneChoice(**choice))
+        again = train(table_of(**book), study.trained.recipe)
+        np.testing.assert_array_equal(again.train.pd, study.train.pd, str(choice))
+
+
+def test_a_path_names_each_branch_and_says_when_one_was_presumed():
+    x = np.arange(400.0)
+    is_bad = x % 10 < np.select([x < 100, x < 150], [0, 5], 10)
+    columns = {"x": np.select([x < 100, x < 150], [1, 2], 3), "status": status(is_bad)}
+    model = grow(columns, method="anova", cp=0).trained.model
+    assert model.path(np.array([2.0])) == [
+        {"condition": "all loans", "n": 400, "pd": 275 / 400},
+        {"condition": "x < 2.5", "n": 150, "pd": 25 / 150},
+        {"condition": "x >= 1.5", "n": 50, "pd": 0.5},
+    ]
+    _, step = model.path(np.array([np.nan]))
+    assert step["condition"].startswith("x >= 2.5 (presumed")
 
 
 def test_a_rule_lists_only_the_levels_that_reach_its_leaf():

@@ -9,9 +9,10 @@ from numpy.typing import NDArray
 
 from cartera.core.arrays import Floats, Json
 from cartera.core.errors import InvalidInput
+from cartera.core.families.cart.conditions import Path, branches
 from cartera.core.families.cart.cptable import CpTable
 from cartera.core.families.cart.records import NODE, SPLIT, Records
-from cartera.core.families.cart.tree import Tree
+from cartera.core.families.cart.tree import Node, Tree
 from cartera.core.family import Artefact, Model
 from cartera.core.features import Feature
 
@@ -36,6 +37,23 @@ class CartModel(Model):
         parts = np.zeros((len(x), len(self.features)))
         parts[:, self._used] = self._path_sums[self.tree.ends(x)]
         return parts
+
+    def path(self, row: Floats) -> Sequence[Json]:
+        """Each node from the root to the row's own, with the condition on the branch to it."""
+        end = int(self.tree.nodes["id"][self.tree.ends(row[None])[0]])
+        node = self.tree.root
+        known: Path = {}
+        steps = [self._step(node, "all loans")]
+        # After its leading 1, a node's number in binary spells the turns that lead to it.
+        for turn in f"{end:b}"[1:]:
+            is_placed = node.split is not None and node.split.side(row[node.split.feature])
+            node, condition, known = list(branches(node, known))[int(turn)]
+            aside = "" if is_placed else " (presumed: the value is blank or new here)"
+            steps.append(self._step(node, f"{condition}{aside}"))
+        return steps
+
+    def _step(self, node: Node, condition: str) -> Json:
+        return {"condition": condition, "n": node.n, "pd": float(self.riskiness[node.index])}
 
     @cached_property
     def riskiness(self) -> Floats:

@@ -1,5 +1,6 @@
 """Serving another row of the cp table, without refitting."""
 
+from cartera.core.arrays import Json
 from cartera.core.errors import InvalidInput
 from cartera.core.families.cart.model import CartModel
 from cartera.core.families.cart.params import Preview, PruneChoice
@@ -14,7 +15,17 @@ def prune(model: Model, choice: PruneChoice) -> Fitted:
     if choice.cp is not None and choice.cp < (grown_to := pruned.table.cp[-1]):
         message = f"The tree was grown only to a cp of {grown_to:g}. Fit again for a larger one."
         warnings.append(Notice("cp_below_grown", None, message))
-    return Fitted(pruned, warnings)
+    return Fitted(pruned, warnings, params=_params_for(pruned, choice))
+
+
+def _params_for(pruned: CartModel, choice: PruneChoice) -> Json:
+    """What a new fit needs in order to end in this tree."""
+    if choice.rule:  # it chooses from the whole table, whatever cp an earlier pruning has set
+        return {"cp": float(pruned.table.cp[-1]), "rule": choice.rule}
+    params: Json = {"cp": float(pruned.table.cp[pruned.row]), "rule": None}
+    if shrinkage := pruned.grown.shrinkage:  # the folds might choose another for a smaller tree
+        params["shrinkage"] = shrinkage
+    return params
 
 
 def chosen(model: Model, choice: Preview) -> CartModel:
