@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import replace
 from functools import lru_cache, partial
+from typing import Any
 
 import orjson
 
@@ -18,10 +19,8 @@ from cartera.core.errors import Conflict, InvalidInput
 from cartera.core.outcomes import MOST_LABELS
 from cartera.core.profile import views
 from cartera.core.profile.query import ProfileQuery
-from cartera.core.rendering.formats import render
 from cartera.core.rendering.pictures import as_svg
-from cartera.core.serial import to_json
-from cartera.core.views import Chart, Diagram, View
+from cartera.core.views import Chart, Diagram, Panel, View
 
 MOST_ROWS = 1000
 MOST_PANELS = 6
@@ -77,14 +76,19 @@ def _exhibit(make: Callable[[], View]) -> Exhibit:
         return replace(exhibit, pictures=[Picture("The tree", as_svg(top))], left_out=hidden)
     # Each panel is drawn alone, so that they can flow onto a narrow screen.
     panels = view.picture.panels
-    pictures = [
-        Picture(panel.title, _drawn(to_json(Chart([panel])))) for panel in panels[:MOST_PANELS]
-    ]
+    pictures = [_drawn(_hashable(panel)) for panel in panels[:MOST_PANELS]]
     return replace(exhibit, pictures=pictures, left_out=len(panels) - len(pictures))
 
 
 @lru_cache(maxsize=64)
-def _drawn(chart: bytes) -> str:
-    """Drawing is most of a page's time. A chart holds arrays, so its JSON is the key."""
-    stored = dict.fromkeys(("data", "table", "text")) | {"picture": orjson.loads(chart)}
-    return render(View.from_json(stored), "svg").decode()
+def _drawn(panel: Panel) -> Picture:
+    """Kept, since drawing is most of a page's time."""
+    return Picture(panel.title, as_svg(Chart([panel])))
+
+
+def _hashable(panel: Panel) -> Panel:
+    def fixed(values: Any) -> Any:
+        return None if values is None else tuple(values)
+
+    series = (replace(s, x=fixed(s.x), y=fixed(s.y), error=fixed(s.error)) for s in panel.series)
+    return replace(panel, series=tuple(series))

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import Literal
 
 import numpy as np
+import orjson
 from fastapi import Request, Response
 from fastapi.responses import RedirectResponse
 
@@ -27,6 +28,7 @@ from cartera.app.web.pages import Screenful
 from cartera.app.web.pages.models import model_page
 from cartera.core.arrays import Json
 from cartera.core.schema import Text
+from cartera.core.serial import to_json
 
 router = page_router()
 
@@ -93,4 +95,5 @@ async def one_decision(request: Request, logged: Logged, app: App, caller: Anyon
 def _path(backend: Backend, made: DecisionOut) -> Sequence[Json]:
     scorer = load_served(backend, made.model.id, made.policy_version, made.trial).scorer
     row = scorer.contract.encode(scorer.contract.known_part(made.applicant))
-    return scorer.trained.model.path(np.array(row, dtype=np.float64))
+    steps = scorer.trained.model.path(np.array(row, dtype=np.float64))
+    return list(orjson.loads(to_json(steps)))
