@@ -6,6 +6,7 @@ import numpy as np
 import sqlalchemy as sa
 
 from cartera.app.db import connect
+from cartera.app.jobs.tables import jobs
 from cartera.app.settings import Settings
 from tests.support.books import applicants_of, loan_book
 
@@ -53,11 +54,15 @@ def database_of(server):
     engine.dispose()
 
 
-def backdate(server, answers, days):
+def backdate(server, answers, days, batch=None):
     """Move decisions that have no outcome yet into the past, and give them their new ids."""
     ids = [int(answer["decision_id"].removeprefix("dec_")) for answer in answers]
     move = sa.text("UPDATE decisions SET id = id - :by WHERE id BETWEEN :first AND :last")
     with database_of(server) as db:
         db.execute(move, {"by": days * IDS_PER_DAY, "first": min(ids), "last": max(ids)})
+        if batch:
+            result = db.scalar(sa.select(jobs.c.result).filter_by(id=batch["id"]))
+            result["first_id"] -= days * IDS_PER_DAY
+            db.execute(jobs.update().filter_by(id=batch["id"]).values(result=result))
     for answer, id in zip(answers, ids, strict=True):
         answer["decision_id"] = f"dec_{id - days * IDS_PER_DAY}"

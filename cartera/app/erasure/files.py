@@ -7,12 +7,11 @@ from dataclasses import replace
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-import pyarrow.parquet as pq
 
 from cartera.app.backend import Backend
 from cartera.app.batches import parts
-from cartera.app.datasets.service import blob_of, find_dataset
-from cartera.app.datasets.storage import ROWS_PER_GROUP, load_table
+from cartera.app.datasets.service import find_dataset
+from cartera.app.datasets.storage import load_table, write_table
 from cartera.app.datasets.tables import datasets
 from cartera.app.db import Row
 from cartera.app.jobs.tables import jobs
@@ -105,8 +104,7 @@ def _blank_dataset(backend: Backend, id: str, erased: Bools) -> None:
         stored | {"missing": column.missing, "distinct": column.distinct}
         for stored, column in zip(find_dataset(backend, id).columns, table.columns, strict=True)
     ]
-    with backend.blobs.create(blob_of(id)) as stream:
-        pq.write_table(table.to_arrow(), stream, ROWS_PER_GROUP, write_statistics=False)
+    write_table(backend, id, table)
     with backend.engine.begin() as db:
         db.execute(datasets.update().filter_by(id=id).values(columns=columns, sha256=digest(table)))
 

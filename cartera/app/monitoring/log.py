@@ -42,7 +42,7 @@ class Scope:
         first = first_id_at(period.since) if period.since else 0
         return cls(model_ids, first, first_id_at(period.until) if period.until else _LAST_ID)
 
-    def select(self, *columns: Any) -> sa.Select[Any]:
+    def select(self, *columns: Any) -> sa.Select[*tuple[Any, ...]]:
         of_models = decisions.c.model_id.in_(self.model_ids)
         within = decisions.c.id >= self.first, decisions.c.id < self.end
         return sa.select(*columns).where(*within, of_models, ~decisions.c.trial, MADE)
@@ -67,7 +67,7 @@ class Outcomes:
             (np.array(ids), np.array(bad))
             for ids, bad in with_outcomes(backend, scope, outcomes.c.bad)
         ]
-        self._ids, self._bad = joined([*pages, (np.array([_LAST_ID]), np.array([False]))])
+        self._ids, self._bad = joined([*pages, (np.array([_LAST_ID]), np.array([False]))], 2)
 
     def of(self, ids: Ints) -> Floats:
         """(rows,) 1 for bad, 0 for good, and NaN where nothing was reported."""
@@ -132,9 +132,9 @@ def moments_of(ids: Ints) -> Any:
     return (ids // WRITERS).astype("datetime64[us]")
 
 
-def joined(slices: Sequence[Sequence[Any]]) -> list[Any]:
-    """Each column of these slices, end to end."""
-    return [np.concatenate(column) for column in zip(*slices, strict=True)]
+def joined(slices: Sequence[Sequence[Any]], columns: int) -> list[Any]:
+    """Each of the columns of these slices, end to end. There may be no slice."""
+    return [np.concatenate([each[at] for each in slices] or [[]]) for at in range(columns)]
 
 
 def _pages(

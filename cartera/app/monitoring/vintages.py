@@ -29,7 +29,7 @@ def read_vintages(backend: Backend, scope: Scope) -> tuple[list[Vintage], list[s
             )
             for _, pd, grade, y in with_outcomes(backend, within, *columns)
         ]
-        vintages.append(Vintage(month, made, approved, *joined(pages or [np.empty((3, 0))])))
+        vintages.append(Vintage(month, made, approved, *joined(pages, 3)))
     return vintages, list(grades)
 
 

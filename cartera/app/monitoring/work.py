@@ -87,14 +87,14 @@ def challenger(backend: Backend, name: str, asked: Json, format: Format) -> byte
         Scope.of(others, period),
         challengers.scorer_of(backend, name, standing.model_id),
     )
-    slices, refused = [list(np.empty((5, 0), np.int8))], 0
+    slices, refused = [], 0
     for logged, taken, x in as_scored_by(backend, scope, scorer):
         refused += int((~taken).sum())
         if len(x):
             made = scorer.decide(x)
             live = [logged.ids[taken], logged.pd[taken], logged.verdict[taken]]
             slices.append([*live, made.pd, made.verdict.astype(np.int8)])
-    ids, *sides = joined(slices)
+    ids, *sides = joined(slices, 5)
     dataset_id = find_version(backend, standing.model_id).dataset_id
     from_log = dataset_id in refitting.made_from_log(backend)
     fitted_on = np.isin(ids, refitting.decisions_in(backend, dataset_id) if from_log else ids[:0])
@@ -136,11 +136,11 @@ def _on_decisions(
     backend: Backend, scope: Scope, scorer: Scorer, groups: Sequence[Bins]
 ) -> tuple[fair.Judged, list[Ints]]:
     features = [each.feature for each in groups]
-    slices = [list(np.empty((3 + len(groups), 0), np.int8))]
+    slices = []
     for logged in read_log(backend, scope, scorer.trained.columns, {f.name for f in features}):
         members = map(fair.members, groups, logged.asked.coded(features).T)
         slices.append([logged.ids, logged.pd, logged.verdict, *members])
-    ids, pd, verdict, *found = joined(slices)
+    ids, pd, verdict, *found = joined(slices, 3 + len(groups))
     y = Outcomes(backend, scope).of(ids)
     return fair.Judged(pd, verdict == APPROVE, y, np.ones(len(ids))), found
 

@@ -62,7 +62,7 @@ def _on_decisions(backend: Backend, name: str, draft: Scorer, limit: int) -> Vie
         refused += len(taken) - len(x)
     if not any(len(x) for _, _, x in slices):
         raise Conflict(f"{quoted(name)} has made no decision that this version could make again.")
-    columns = joined(slices)
+    columns = joined(slices, 3)
     newest_first = np.argsort(-columns[0])
     ids, before, x = (column[newest_first] for column in columns)
     y, labels = Outcomes(backend, scope).of(ids), {"decision_id": [*map(public_id, ids.tolist())]}

@@ -14,9 +14,10 @@ import pyarrow.json
 
 from cartera.core.arrays import Floats
 from cartera.core.features import UNSEEN, Feature
-from cartera.core.tables.grid import LARGEST_EXACT, Cells, distinct, in_parallel, spread, written
+from cartera.core.tables.grid import LARGEST_EXACT, Cells, distinct, spread, written
 from cartera.core.tables.numbers import read_numbers
 from cartera.core.tables.table import Column
+from cartera.core.threads import in_parallel
 from cartera.core.values import Labels, NumberStyle
 
 #: The code of a value that `/score` refuses in a field that it reads, such as text for a number.

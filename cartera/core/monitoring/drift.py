@@ -12,7 +12,7 @@ from cartera.core.evaluation.proportions import effective_rows
 from cartera.core.features import Feature
 from cartera.core.monitoring.asked import REFUSED
 from cartera.core.study import Study
-from cartera.core.tables.grid import in_parallel
+from cartera.core.threads import in_parallel
 from cartera.core.views import Chart, Panel, Series, View
 
 #: The least PSI that matters, however many applicants make it certain.

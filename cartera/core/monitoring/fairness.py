@@ -73,7 +73,7 @@ def impact_interval(rate: float, rows: float, best: float, best_rows: float) -> 
 
 def _feature(groups: Bins, member: Ints, judged: Judged) -> Json:
     labels = groups.labels()
-    rows = {int(group): member == group for group in np.flatnonzero(np.bincount(member))}
+    rows = {int(group): member == group for group in np.unique(member)}
     rate = {g: weighted_mean(judged.approved[at], judged.weights[at]) for g, at in rows.items()}
     size = {group: effective_rows(judged.weights[at]) for group, at in rows.items()}
     # The best treated group is the yardstick, unless it is too small, or is no group at all.

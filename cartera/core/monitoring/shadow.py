@@ -30,7 +30,7 @@ def shadow(live: Side, challenger: Side, y: Floats, fitted_on: Bools, about: Jso
         for j, new in enumerate(VERDICTS)
         if i != j and (rows := (live.verdict == i) & (challenger.verdict == j)).any()
     ]
-    data = about | {
+    data: Json = about | {
         "n": len(y),
         "agreement": _mean(live.verdict == challenger.verdict),
         "live": _side(live, y, known) | discrimination(ours),
