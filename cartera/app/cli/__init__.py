@@ -7,6 +7,7 @@ from typing import Annotated
 
 import typer
 
+from cartera.app.backup import commands as backups
 from cartera.app.cli import data, fitting, keys, running, scoring, versions
 
 app = typer.Typer(
@@ -16,7 +17,7 @@ app = typer.Typer(
     # Rich's help would take longer to load than all the rest.
     rich_markup_mode=None,
 )
-for _module in (running, data, fitting, versions, scoring):
+for _module in (running, data, fitting, versions, scoring, backups):
     app.add_typer(_module.commands)
 app.add_typer(keys.commands, name="keys")
 

@@ -1,0 +1,1 @@
+"""An instance in one file, and back: `cartera backup` and `cartera restore`."""
