@@ -1,0 +1,1 @@
+"""A model in forms that work elsewhere, and the way back in."""

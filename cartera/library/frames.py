@@ -1,0 +1,60 @@
+"""Data in and out. pandas is reached only through pyarrow, so it need not be installed."""
+
+from collections.abc import Sequence
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+
+from cartera.core.errors import InvalidInput
+from cartera.core.features import Feature
+from cartera.core.tables.applicants import Applicants, applicants_from_arrow, read_applicants
+from cartera.core.tables.options import ReadOptions
+from cartera.core.tables.reader import read_table, table_from_arrow
+from cartera.core.tables.table import Table
+
+#: A path, a pandas DataFrame, or whatever `pyarrow.table` takes, such as a dict of columns.
+Data = Any
+
+
+def table_of(data: Data, options: ReadOptions) -> Table:
+    if isinstance(data, str | PathLike):
+        return read_table(Path(data), options)
+    return table_from_arrow(_arrow(data), options)
+
+
+def applicants_of(data: Data, features: Sequence[Feature], options: ReadOptions) -> Applicants:
+    if isinstance(data, str | PathLike):
+        return read_applicants(Path(data), features, options)
+    if options != ReadOptions():
+        raise InvalidInput("Applicants take options only when they are in a file.", "options")
+    return applicants_from_arrow(_arrow(data), features)
+
+
+def like(data: Data, results: pa.Table) -> Data:
+    """A DataFrame with the index of `data`, if that is one. Otherwise the Arrow table."""
+    return results.to_pandas().set_axis(data.index) if _is_pandas(data) else results
+
+
+def _is_pandas(data: Data) -> bool:
+    return hasattr(data, "iloc") and hasattr(data, "columns")
+
+
+def _arrow(data: Data) -> pa.Table:
+    if _is_pandas(data):
+        names = [str(name) for name in data.columns]
+        return pa.table([_column(values) for _, values in data.items()], names=names)
+    try:
+        return pa.table(data)
+    except (TypeError, ValueError) as error:
+        message = f"Give a path, a DataFrame, an Arrow table or a dict of columns. {error}"
+        raise InvalidInput(message, "data") from None
+
+
+def _column(values: Data) -> pa.Array:
+    try:
+        return pa.array(values, from_pandas=True)
+    except (TypeError, ValueError, OverflowError):
+        # Numbers mixed with words, such as "n/a", are read as they would be in a file.
+        return pa.array(values.astype("string"), from_pandas=True)
