@@ -4,12 +4,18 @@ import os
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from datetime import datetime
 from functools import cached_property
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
 from cartera.app.settings import Settings
+
+#: How the name of a file ends while it is being written.
+DRAFT = ".part"
+#: On S3 each read is a request.
+_COPY_BYTES = 8 << 20
 
 
 class Blobs:
@@ -34,7 +40,8 @@ class Blobs:
         """A stream that becomes the file, durably, if the block ends without an error."""
         files, root = self._location
         path = f"{root}/{key}"
-        draft = f"{path}.{os.urandom(4).hex()}.part"
+        # On S3 too: closing a stream completes its upload, even after an error.
+        draft = f"{path}.{os.urandom(4).hex()}{DRAFT}"
         if files.type_name == "local":
             Path(path).parent.mkdir(parents=True, exist_ok=True)
         try:
@@ -57,7 +64,7 @@ class Blobs:
         files, root = self._location
         if files.type_name != "local":
             with file.open("rb") as source, self.create(key) as stream:
-                return shutil.copyfileobj(source, stream, 1 << 22)
+                return shutil.copyfileobj(source, stream, _COPY_BYTES)
         path = Path(root, key)
         path.parent.mkdir(parents=True, exist_ok=True)
         shutil.move(file, path)
@@ -72,9 +79,18 @@ class Blobs:
             yield Path(root, key)
             return
         with TemporaryDirectory(dir=self._settings.folder("uploads")) as folder:
-            with self.open(key) as stream:
-                stream.download(f"{folder}/file")
-            yield Path(folder, "file")
+            file = Path(folder, "file")
+            with self.open(key) as stream, file.open("wb") as copy:
+                shutil.copyfileobj(stream, copy, _COPY_BYTES)
+            yield file
+
+    def unchanged_since(self, moment: datetime) -> list[str]:
+        """The keys of all the files that were last written before then."""
+        from pyarrow.fs import FileSelector
+
+        files, root = self._location
+        found = files.get_file_info(FileSelector(root, allow_not_found=True, recursive=True))
+        return [f.path.removeprefix(f"{root}/") for f in found if f.is_file and f.mtime < moment]
 
     def delete(self, key: str) -> None:
         files, root = self._location

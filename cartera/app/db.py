@@ -1,6 +1,7 @@
 """The database: SQLite or Postgres, through SQLAlchemy."""
 
 import secrets
+import sqlite3
 import time
 from datetime import UTC, datetime
 from typing import Any
@@ -27,7 +28,21 @@ Id = sa.Text().with_variant(sa.Text(collation="C"), "postgresql")
 #: SQLite uses a key as the row's address, with no index beside it, only if it is an INTEGER.
 Serial = sa.BigInteger().with_variant(sa.Integer(), "sqlite")
 
-_SQLITE_PRAGMAS = ("journal_mode=WAL", "synchronous=FULL", "foreign_keys=ON", "secure_delete=ON")
+_SQLITE_PRAGMAS = (
+    "synchronous=FULL",
+    "foreign_keys=ON",
+    "secure_delete=ON",
+    # See `checkpoint`.
+    "wal_autocheckpoint=0",
+    f"journal_size_limit={64 << 20}",
+)
+#: By default a connection to a machine that has vanished hangs for up to two hours.
+_KEEPALIVES = {
+    "keepalives_idle": 5,
+    "keepalives_interval": 2,
+    "keepalives_count": 5,
+    "tcp_user_timeout": 15_000,
+}
 
 
 class UtcTime(sa.TypeDecorator[datetime]):
@@ -56,9 +71,11 @@ def connect(settings: Settings, patience: int = 30) -> sa.Engine:
     else:
         url = sa.URL.create("sqlite", database=str(settings.folder() / "cartera.db"))
     is_sqlite = url.get_backend_name() == "sqlite"
+    for_postgres = {"connect_timeout": patience, "application_name": "cartera", **_KEEPALIVES}
+    unless_given = {name: value for name, value in for_postgres.items() if name not in url.query}
     engine = sa.create_engine(
         url if is_sqlite else url.set(drivername="postgresql+psycopg"),
-        connect_args={"timeout": patience} if is_sqlite else {"connect_timeout": patience},
+        connect_args={"timeout": patience} if is_sqlite else unless_given,
         pool_pre_ping=not is_sqlite,
         pool_timeout=patience,
         hide_parameters=True,
@@ -66,8 +83,20 @@ def connect(settings: Settings, patience: int = 30) -> sa.Engine:
         json_deserializer=orjson.loads,
     )
     if is_sqlite:
-        sa.event.listen(engine, "connect", _set_pragmas)
+        sa.event.listen(engine, "connect", lambda db, _: _set_up_sqlite(db, patience))
     return engine
+
+
+def checkpoint(engine: sa.Engine) -> None:
+    """Copy SQLite's write-ahead log into the database, while nobody can write.
+
+    Before 3.51.3, a checkpoint that begins just as another connection restarts the log can lose
+    committed rows (https://sqlite.org/wal.html#the_wal_reset_bug). Automatic checkpoints take no
+    write lock, so they are off. A FULL one would make scoring wait for every long reader.
+    """
+    with engine.connect() as guard, engine.connect() as db:
+        guard.exec_driver_sql("BEGIN IMMEDIATE")
+        db.exec_driver_sql("PRAGMA wal_checkpoint(PASSIVE)").all()
 
 
 def by_id(db: sa.Connection, query: sa.Select[Any], id: str, what: str) -> Row:
@@ -83,7 +112,17 @@ def by_id(db: sa.Connection, query: sa.Select[Any], id: str, what: str) -> Row:
     return row
 
 
-def _set_pragmas(connection: Any, record: object) -> None:
+def _set_up_sqlite(connection: sqlite3.Connection, patience: int) -> None:
+    deadline = time.monotonic() + patience
+    while True:
+        try:
+            connection.execute("PRAGMA journal_mode=WAL")
+            break
+        except sqlite3.OperationalError as error:
+            # If two processes open a new file together, one is refused without any waiting.
+            if error.sqlite_errorname != "SQLITE_BUSY" or time.monotonic() > deadline:
+                raise
+            time.sleep(0.01)
     for pragma in _SQLITE_PRAGMAS:
         connection.execute(f"PRAGMA {pragma}")
 

@@ -1,33 +1,42 @@
 """Running the API, with a job worker beside it."""
 
 import os
+
+# Set before NumPy loads, and inherited by every child. BLAS rounds differently on more threads,
+# and its idle ones spin on the cores that scoring needs. The engines have threads of their own.
+os.environ.update(OPENBLAS_NUM_THREADS="1", MKL_NUM_THREADS="1", VECLIB_MAXIMUM_THREADS="1")
+
+import signal
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext
-from pathlib import Path
+from contextlib import closing, contextmanager, nullcontext, suppress
+from functools import partial
 
 import uvicorn
 
-from cartera.app.db import connect
-from cartera.app.keys.admin_key import admin_key, admin_key_file
-from cartera.app.migrate import migrate
+from cartera.app.backend import Backend
+from cartera.app.keys.admin_key import admin_key_file
+from cartera.app.observing.files import share_metrics
 from cartera.app.observing.logs import log_as_json, logger
-from cartera.app.processes import SPAWN, stand_behind_scoring
+from cartera.app.processes import SPAWN, stand_behind_scoring, work_named
+from cartera.app.runners import Runners
 from cartera.app.settings import Settings
+
+#: A worker that has not ended this long after it was asked to is killed.
+WORKER_PARTING_SECONDS = 8
 
 
 def serve(host: str, port: int, workers: int, jobs: bool) -> None:
+    """Until SIGTERM or Ctrl-C. The database has been migrated."""
     settings = Settings()
     log_as_json()
-    engine = connect(settings)
-    migrate(engine)
-    engine.dispose()
-    _start_metrics_afresh(settings.folder(f"metrics-{port}"))
-    admin_key(settings)
-    if not settings.admin_key:
-        logger.info("The admin key is in %s", admin_key_file(settings))
+    share_metrics(settings.folder(f"metrics-{port}"))
+    _say_where_the_key_is(settings)
     logger.info("Serving on http://%s:%d", host, port)
-    with worker_beside(warm_up=True) if jobs else nullcontext():
+    # Once it has drained, uvicorn raises the signal again, which by default would end the
+    # process on the spot, before its worker.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    with suppress(KeyboardInterrupt), worker_beside(warm_up=True) if jobs else nullcontext():
         uvicorn.run(
             "cartera.app.main:create_app",
             factory=True,
@@ -42,46 +51,77 @@ def serve(host: str, port: int, workers: int, jobs: bool) -> None:
             ws="none",
             timeout_keep_alive=75,
             timeout_graceful_shutdown=20,
+            # With several processes, one that is slow to answer its parent is killed.
+            timeout_worker_healthcheck=30,
         )
 
 
 def run_worker(warm_up: bool = True) -> None:
     log_as_json()
     stand_behind_scoring()
-    # Imported late: the API process has no use for the engines.
-    from cartera.app.worker import work
-
+    settings, status = Settings(), 0
     try:
-        work(Settings(), warm_up)
+        with closing(Runners(settings)) as runners:
+            runners.start_one(_warm_up if warm_up else partial(work_named, "fits.model"))
+            # Imported late: the API process has no use for it, and the runner loads meanwhile.
+            from cartera.app.worker import work
+
+            work(Backend.of(settings), runners)
     except KeyboardInterrupt:
-        # Python would otherwise wait for the running fit. Its job starts again elsewhere.
-        os._exit(130)
-
-
-def _start_metrics_afresh(folder: Path) -> None:
-    """prometheus-client reads this variable when it is imported, in each API process."""
-    for stale in folder.iterdir():
-        stale.unlink()
-    os.environ["PROMETHEUS_MULTIPROC_DIR"] = str(folder)
+        pass
+    except Exception:
+        logger.exception("The worker cannot start")
+        status = 1
+    # Python would otherwise wait for the threads of the jobs that are left to other workers.
+    os._exit(status)
 
 
 @contextmanager
 def worker_beside(warm_up: bool) -> Iterator[None]:
     """Keep one worker alive, starting another whenever it dies."""
-    closing = threading.Event()
-
-    def supervise() -> None:
-        while not closing.is_set():
-            worker = SPAWN.Process(
-                target=run_worker, args=(warm_up,), name="cartera-worker", daemon=True
-            )
-            worker.start()
-            worker.join()
-            if not closing.wait(1):
-                logger.warning("The worker ended with code %s. Starting another.", worker.exitcode)
-
-    threading.Thread(target=supervise, daemon=True).start()
+    ended = threading.Event()
+    supervisor = threading.Thread(target=_supervise, args=(warm_up, ended))
+    supervisor.start()
     try:
         yield
     finally:
-        closing.set()
+        ended.set()
+        supervisor.join()
+
+
+def _supervise(warm_up: bool, ended: threading.Event) -> None:
+    while not ended.is_set():
+        worker = SPAWN.Process(target=run_worker, args=(warm_up,), name="cartera-worker")
+        try:
+            worker.start()
+        except OSError as error:
+            logger.error("The worker cannot start: %s", error)
+            ended.wait(1)
+            continue
+        while worker.is_alive() and not ended.wait(0.25):
+            pass
+        worker.terminate()
+        worker.join(WORKER_PARTING_SECONDS)
+        worker.kill()
+        worker.join()
+        if not ended.wait(1):
+            logger.warning("The worker ended with code %s. Starting another.", worker.exitcode)
+
+
+def _warm_up() -> None:
+    # Imported late: only a runner has a use for the engines.
+    from cartera.app.fits.warm_up import warm_up
+
+    work_named("fits.model")
+    threading.Thread(target=warm_up, daemon=True).start()
+
+
+def _say_where_the_key_is(settings: Settings) -> None:
+    if settings.admin_key:
+        return
+    logger.info("The admin key is in %s", admin_key_file(settings))
+    if settings.storage_url:
+        logger.warning(
+            "That key opens only the servers that share this data folder. "
+            "On several machines, give all of them the same CARTERA_ADMIN_KEY."
+        )

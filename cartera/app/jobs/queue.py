@@ -33,8 +33,8 @@ MOST_UNFINISHED = 1000
 
 class JobQueue:
     def __init__(self, backend: Backend) -> None:
-        self._backend = backend
         self._engine = backend.engine
+        self._closing = False
 
     async def run(
         self, id: str, kind: str, request: Json, by: Caller, wait: float, response: Response
@@ -52,11 +52,15 @@ class JobQueue:
         start = time.monotonic()
         while (job := await asyncio.to_thread(self.find, id, kind)).status in OPEN_STATUSES:
             waited = time.monotonic() - start
-            if waited >= seconds:
+            if waited >= seconds or self._closing:
                 break
             # A quick job is noticed quickly, and a slow one costs the database little.
             await asyncio.sleep(min(max(waited / 25, 0.005), 0.25))
         return job
+
+    def stop_waiting(self) -> None:
+        """The server is draining: callers get their job as it stands, and can ask another."""
+        self._closing = True
 
     def find(self, id: str, kind: str) -> Row:
         with self._engine.connect() as db:
@@ -101,13 +105,18 @@ class JobQueue:
 
     @cached_property
     def _client(self) -> "DBOSClient":
-        # Imported late: a process that only scores starts sooner without it.
-        from dbos import DBOS, DBOSClient, DBOSPortableJSONSerializer
+        return dbos_client(self._engine)
 
-        DBOS.migrate(self._engine.url.render_as_string(hide_password=False))
-        return DBOSClient(
-            system_database_engine=self._engine,
-            serializer=DBOSPortableJSONSerializer(),
-            application_name=APPLICATION,
-            lazy=True,
-        )
+
+def dbos_client(engine: sa.Engine) -> "DBOSClient":
+    """Its tables are migrated first, under a lock of DBOS's own."""
+    # Imported late: a process that only scores starts sooner without it.
+    from dbos import DBOS, DBOSClient, DBOSPortableJSONSerializer
+
+    DBOS.migrate(engine.url.render_as_string(hide_password=False))
+    return DBOSClient(
+        system_database_engine=engine,
+        serializer=DBOSPortableJSONSerializer(),
+        application_name=APPLICATION,
+        lazy=True,
+    )

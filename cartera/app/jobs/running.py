@@ -1,4 +1,4 @@
-"""The worker's side of a job: claim it, show that it is alive, and finish it exactly once."""
+"""A job as its work sees it: it reports progress, can be stopped, and finishes exactly once."""
 
 import threading
 from collections.abc import Iterator
@@ -7,21 +7,16 @@ from datetime import datetime
 
 import sqlalchemy as sa
 
-from cartera.app.backend import Backend
 from cartera.app.db import Row, now
-from cartera.app.jobs.tables import UNFINISHED, jobs
+from cartera.app.jobs.tables import jobs
 from cartera.app.keys.callers import Caller
-from cartera.app.observing.logs import logger
-from cartera.app.problems import DATABASE_OUTAGES, EXPECTED, OUTAGES, problem_of
-from cartera.app.processes import work_named
+from cartera.app.problems import OUTAGES
 from cartera.core.arrays import Json
-from cartera.core.errors import Unavailable
 from cartera.core.family import Run
 
 HEARTBEAT_SECONDS = 0.5
-MOST_ATTEMPTS = 3
-#: For the kinds of job that store as they go, the work that removes what they stored.
-_UNDO = {"batches.batch": "batches.discard"}
+#: A machine that froze inside a transaction would keep its job's row locked against a takeover.
+_UNLESS_FROZEN = "SET LOCAL idle_in_transaction_session_timeout = '60s'"
 
 
 class Stopped(Exception):
@@ -51,6 +46,8 @@ class Job:
     def holding(self) -> Iterator[sa.Connection]:
         """A transaction that commits only while this worker still has the job."""
         with self._engine.begin() as db:
+            if db.dialect.name == "postgresql":
+                db.exec_driver_sql(_UNLESS_FROZEN)
             alive = self._update.values(progress=self._share, heartbeat_at=now())
             if not db.execute(alive).rowcount:
                 raise Stopped
@@ -84,35 +81,3 @@ class Job:
                     pass
             except Stopped:
                 self._stopped = True
-
-
-def run_job(backend: Backend, id: str) -> None:
-    claim = jobs.update().where(jobs.c.id == id, UNFINISHED).returning(jobs)
-    claim = claim.values(status="running", attempts=jobs.c.attempts + 1, heartbeat_at=now())
-    with backend.engine.begin() as db:
-        claimed = db.execute(claim).first()
-    if claimed:
-        _attempt(backend, Job(backend.engine, claimed), claimed.kind)
-    with backend.engine.connect() as db:
-        job = db.execute(jobs.select().filter_by(id=id)).one()
-    if job.status in ("failed", "cancelled") and job.kind in _UNDO:
-        work_named(_UNDO[job.kind])(backend, job)
-
-
-def _attempt(backend: Backend, job: Job, kind: str) -> None:
-    try:
-        if job.attempt > MOST_ATTEMPTS:
-            raise Unavailable(
-                f"The job was cut short {MOST_ATTEMPTS} times: its worker died or lost the "
-                "database. It may need more memory than the machine has."
-            )
-        with job.beating():
-            work_named(kind)(backend, job)
-    except Stopped:
-        pass
-    except DATABASE_OUTAGES:
-        raise
-    except Exception as error:
-        if not isinstance(error, EXPECTED):
-            logger.exception("Job %s failed", job.id)
-        job.fail(problem_of(error))
