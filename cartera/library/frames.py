@@ -34,6 +34,11 @@ def applicants_of(data: Data, features: Sequence[Feature], options: ReadOptions)
 
 def like(data: Data, results: pa.Table) -> Data:
     """A DataFrame with the index of `data`, if that is one. Otherwise the Arrow table."""
+    # A dictionary of reasons may hold a word twice, which pandas does not allow.
+    plain = [
+        f.with_type(pa.string()) if pa.types.is_dictionary(f.type) else f for f in results.schema
+    ]
+    results = results.cast(pa.schema(plain))
     return results.to_pandas().set_axis(data.index) if _is_pandas(data) else results
 
 

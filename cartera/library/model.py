@@ -49,13 +49,7 @@ class Model:
         self.analyses = [*self._trained.family.analyses, *ANALYSES]
         self.revisions = {**self._trained.family.revisions, "recalibrate": RECALIBRATE}
 
-    def score(
-        self,
-        data: Data,
-        policy: Json | None = None,
-        *,
-        options: Json | None = None,
-    ) -> Data:
+    def score(self, data: Data, policy: Json | None = None, *, options: Json | None = None) -> Data:
         """A row for each applicant: its decision, PD, points, grade and reasons, or its error.
 
         A DataFrame gives a DataFrame with the same index; anything else gives an Arrow table.

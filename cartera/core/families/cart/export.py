@@ -22,7 +22,7 @@ from cartera.core.exports.checks import (
 from cartera.core.exports.description import Fork, Question
 from cartera.core.families.cart.model import CartModel, load
 from cartera.core.families.cart.records import LEFT, NEITHER, NODE, RIGHT, SPLIT
-from cartera.core.families.cart.tree import Node, Split, Tree
+from cartera.core.families.cart.tree import Node, Split
 from cartera.core.family import Artefact
 from cartera.core.features import Feature
 
@@ -97,8 +97,8 @@ def checked(artefact: Artefact, about: About) -> Artefact:
     sound = Artefact(stored.model_dump() | {"cptable": table}, _arrays(artefact, about))
     _check_nodes(sound)
     _check_splits(sound, about)
+    _check_pruning(sound, stored.cptable)
     model = load(sound, about.features)
-    _check_pruning(model.grown, stored.cptable)
     width = len(np.unique(model.grown.primaries["feature"]))
     require(len(model.grown.nodes) * width <= MOST_CELLS, "its tree is too large")
     return sound
@@ -153,10 +153,10 @@ def _check_splits(artefact: Artefact, about: About) -> None:
     require(gains, "a split's gain is out of range")
 
 
-def _check_pruning(grown: Tree, table: _Table) -> None:
+def _check_pruning(artefact: Artefact, table: _Table) -> None:
     """That each row of the table is a tree: no leaf is split, nor a node without its parent."""
-    complexity, is_leaf = grown.nodes["complexity"], grown.nodes["left"] == 0
-    is_nested = (complexity <= complexity[grown.nodes["parent"]]).all()
+    complexity, is_leaf = artefact.arrays["node_complexity"], artefact.arrays["node_left"] == 0
+    is_nested = (complexity <= complexity[artefact.arrays["node_parent"]]).all()
     require(
         is_nested and (complexity[is_leaf] <= min(table.complexity)).all(), "it cannot be pruned"
     )

@@ -1,0 +1,77 @@
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+import cartera
+from tests.support.books import loan_book
+
+ROOT = Path(__file__).parents[2]
+
+
+@pytest.fixture(scope="module")
+def loans():
+    return pd.DataFrame(loan_book(800))
+
+
+@pytest.fixture(scope="module")
+def model(loans):
+    return cartera.fit(loans, target="status", bad="bad", family="logit")
+
+
+def test_the_manual_runs(tmp_path, monkeypatch):
+    (tmp_path / "cartera").symlink_to(ROOT / "cartera")
+    monkeypatch.chdir(tmp_path)
+    manual, names = (ROOT / "docs/library.md").read_text(), {}
+    for block in re.findall(r"```python\n(.*?)```", manual, re.DOTALL):
+        exec(block, names)
+    assert names["again"].score(names["applicants"]).equals(names["decisions"])
+
+
+def test_importing_the_package_loads_no_engine():
+    program = "import sys, cartera; assert not {'numpy', 'pydantic'} & set(sys.modules)"
+    subprocess.run([sys.executable, "-c", program], check=True)
+
+
+def test_a_file_and_a_frame_give_the_same_model(model, loans, tmp_path):
+    loans.to_csv(file := tmp_path / "loans.csv", index=False)
+    from_file = cartera.fit(file, target="status", bad="bad", family="logit")
+    assert from_file.score(file)["pd"].to_pylist() == model.score(loans)["pd"].tolist()
+
+
+def test_scores_keep_the_index_and_a_broken_row_its_place(model, loans):
+    applicants = loans.head(3).set_axis(["c", "a", "b"]).assign(age=[30, "old", "n/a"])
+    scored = model.score(applicants, {"decline_above": 0})
+    assert scored.index.tolist() == ["c", "a", "b"]
+    assert scored["pd"].isna().tolist() == [False, True, False]
+    assert "must be a finite number" in scored.loc["a", "error"]
+    assert scored.loc["c", "decision"] == "decline"
+    assert scored.loc["c", "reason_1"]
+
+
+def test_a_report_is_text_and_a_picture_in_which_markup_is_inert(loans):
+    odd = loans.rename(columns={"home": "<script>"})
+    report = cartera.fit(odd, target="status", bad="bad", family="logit").coefficients()
+    assert "<script>" in repr(report)
+    assert report._repr_html_().startswith("<svg")
+    assert "<script>" not in report._repr_html_()
+    assert report.to_pandas()["term"].tolist() == [row["term"] for row in report["rows"]]
+
+
+def test_mistakes_are_named(model, loans):
+    with pytest.raises(cartera.InvalidInput, match='Did you mean "holdout"'):
+        cartera.fit(loans, target="status", bad="bad", holdot=0.3)
+    with pytest.raises(cartera.InvalidInput, match=r'no column "income".*"incme"'):
+        model.score(loans.rename(columns={"income": "incme"}))
+    with pytest.raises(AttributeError, match="cptable"):
+        model.cptable()
+    with pytest.raises(cartera.CarteraError, match="was loaded"):
+        cartera.load(model.export()).roc()
+
+
+def test_a_leak_is_not_silent(loans):
+    with pytest.warns(UserWarning, match="possible_leak"):
+        cartera.fit(loans.assign(lost=loans.status == "bad"), target="status", bad="bad")
