@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import pyarrow as pa
@@ -27,6 +27,7 @@ from cartera.core.values import NumberStyle
 
 ROWS_PER_PAGE = 1 << 14
 _LAST_ID = 2**63 - 1
+_DTYPES: dict[type, str] = {sa.BigInteger: "i8", sa.Double: "f8", sa.Boolean: "?"}
 
 
 @dataclass(frozen=True)
@@ -63,10 +64,7 @@ class Outcomes:
     """The outcomes of a scope's decisions."""
 
     def __init__(self, backend: Backend, scope: Scope) -> None:
-        pages = [
-            (np.array(ids), np.array(bad))
-            for ids, bad in with_outcomes(backend, scope, outcomes.c.bad)
-        ]
+        pages = list(with_outcomes(backend, scope, outcomes.c.bad))
         self._ids, self._bad = joined([*pages, (np.array([_LAST_ID]), np.array([False]))], 2)
 
     def of(self, ids: Ints) -> Floats:
@@ -88,8 +86,8 @@ def read_log(
     for ids, pd, verdicts, applicants in _pages(
         backend, scope, columns, decisions.c.batch_id.is_(None)
     ):
-        asked = Asked.from_json(applicants, names, wanted)
-        yield Logged(np.array(ids), np.array(pd), _positions(pa.array(verdicts)), asked)
+        asked = Asked.from_json(applicants.tolist(), names, wanted)
+        yield Logged(ids.copy(), pd.copy(), _positions(pa.array(verdicts)), asked)
     for batch in parts.ready_batches(backend, scope.first, scope.end):
         if batch.request["model"]["id"] in scope.model_ids and not batch.request["trial"]:
             yield from _filed(backend, batch, scope, names, wanted)
@@ -108,7 +106,7 @@ def as_scored_by(
         yield logged, taken, x[taken]
 
 
-def with_outcomes(backend: Backend, scope: Scope, *columns: Any) -> Iterator[list[Sequence[Any]]]:
+def with_outcomes(backend: Backend, scope: Scope, *columns: Any) -> Iterator[list[Any]]:
     """The ids, and these columns, of the decisions that have an outcome."""
     return _pages(backend, scope, columns, outcomes.c.decision_id == decisions.c.id)
 
@@ -139,22 +137,24 @@ def joined(slices: Sequence[Sequence[Any]], columns: int) -> list[Any]:
 
 def _pages(
     backend: Backend, scope: Scope, columns: Sequence[Any], condition: sa.ColumnElement[bool]
-) -> Iterator[list[Sequence[Any]]]:
+) -> Iterator[list[Any]]:
     """Each page is a query of its own: a long one would keep SQLite from emptying its WAL."""
 
-    def page(first: int) -> list[Sequence[Any]]:
+    def page(first: int) -> list[Any]:
         query = Scope(scope.model_ids, first, scope.end).select(decisions.c.id, *columns)
         with backend.engine.connect() as db:
             result = db.execute(
                 query.where(condition).order_by(decisions.c.id).limit(ROWS_PER_PAGE)
             )
-            # The driver's own tuples: none of these columns needs converting.
-            return list(zip(*result.cursor.fetchall(), strict=True))
+            kinds = [("", _DTYPES.get(type(each.type), "O")) for each in query.selected_columns]
+            # The driver's own tuples, each freed as it is read: a list would wake the collector.
+            rows = np.fromiter(cast(Iterator[Any], result.cursor), kinds)
+        return [rows[name] for name in rows.dtype.names or ()]
 
     with ThreadPoolExecutor(1) as ahead:
         coming = ahead.submit(page, scope.first)
-        while found := coming.result():
-            coming = ahead.submit(page, found[0][-1] + 1)
+        while len((found := coming.result())[0]):
+            coming = ahead.submit(page, int(found[0][-1]) + 1)
             yield found
 
 

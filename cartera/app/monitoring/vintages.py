@@ -23,9 +23,9 @@ def read_vintages(backend: Backend, scope: Scope) -> tuple[list[Vintage], list[s
         columns = (decisions.c.pd, decisions.c.grade, outcomes.c.bad)
         pages = [
             (
-                np.array(pd),
+                pd.copy(),
                 np.fromiter(map(grades.__getitem__, grade), np.int32),
-                np.array(y, float),
+                y.astype(float),
             )
             for _, pd, grade, y in with_outcomes(backend, within, *columns)
         ]
