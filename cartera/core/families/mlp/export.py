@@ -5,6 +5,7 @@ from typing import Annotated
 import numpy as np
 from pydantic import Field
 
+from cartera.core.arrays import Floats
 from cartera.core.exports.checks import (
     MOST_CELLS,
     About,
@@ -56,7 +57,8 @@ class _Stored(Part):
 
 def checked(artefact: Artefact, about: About) -> Artefact:
     stored = _Stored.parse(artefact.document, "model.model")
-    widths, arrays = [sum(inputs_of(stored.curves, about.features, LARGEST_WEIGHT))], {}
+    widths = [sum(inputs_of(stored.curves, about.features, LARGEST_WEIGHT))]
+    arrays: dict[str, Floats] = {}
     for at in range(stored.layers):
         weights = array_in(artefact, f"weights_{at}", float, None, widths[-1], most=LARGEST_WEIGHT)
         bias = array_in(artefact, f"bias_{at}", float, len(weights), most=LARGEST_WEIGHT)

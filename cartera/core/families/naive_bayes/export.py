@@ -51,7 +51,7 @@ class _Stored(Part):
 def checked(artefact: Artefact, about: About) -> Artefact:
     stored = _Stored.parse(artefact.document, "model.model")
     normals = (*stored.normals.mean, *stored.normals.sd) if stored.normals else ()
-    lengths = {len(each) for each in (stored.bins, stored.average, *normals)}
+    lengths = {len(stored.bins), len(stored.average), *map(len, normals)}
     require(lengths == {len(about.features)}, "it needs one table for each feature")
     cells = sum(bins.count(f) for bins, f in zip(stored.bins, about.features, strict=True))
     require(cells == len(stored.evidence), "its evidence does not match its bins")
