@@ -12,6 +12,8 @@ from typing import Any, cast
 
 #: A forked child would inherit threads, locks and database connections.
 SPAWN = multiprocessing.get_context("spawn")
+#: A tenth of a contested core. With less, a busy machine starves a job that holds SQLite's lock.
+NICENESS = 10
 
 
 def work_named(name: str) -> Callable[..., Any]:
@@ -26,7 +28,7 @@ def work_named(name: str) -> Callable[..., Any]:
 def stand_behind_scoring() -> None:
     """Give way to the API for the processor, and end with the parent."""
     if hasattr(os, "nice"):
-        os.nice(19)
+        os.nice(max(NICENESS - os.nice(0), 0))
     if multiprocessing.parent_process():
         # Ctrl-C reaches the whole process group; the parent ends its children in order.
         signal.signal(signal.SIGINT, signal.SIG_IGN)

@@ -1,6 +1,8 @@
 """The job worker. It takes jobs from the queue and watches over them; its runners do them."""
 
+import os
 import signal
+import socket
 import time
 import uuid
 from contextlib import suppress
@@ -49,7 +51,8 @@ def _launch(engine: sa.Engine, attempts: Attempts) -> None:
         config={
             "name": APPLICATION,
             "application_version": APPLICATION_VERSION,
-            "executor_id": uuid.uuid4().hex,
+            # Never used again: a worker that restarts is a new one, and takes over like any other.
+            "executor_id": f"{socket.gethostname()}-{os.getpid()}-{uuid.uuid4().hex}",
             "system_database_engine": engine,
             "serializer": DBOSPortableJSONSerializer(),
             "enable_otlp": False,
