@@ -125,6 +125,8 @@ def test_from_a_file_through_pruning_and_promotion_to_a_decision(page, server):
     (decision,) = api.read("/decisions", reference="APP-1")["items"]
     assert decision["applicant"].items() <= risky.items()
     expect(page.get_by_text(decision["reasons"][0]["text"])).to_be_visible()
+    last_step = page.get_by_role("group", name="The path").get_by_role("row").last
+    expect(last_step).to_contain_text(f"{decision['pd']:.1%}")
 
     page.get_by_label("Approve").check()
     page.get_by_label("Why").fill("A client for ten years.")

@@ -55,6 +55,8 @@ def shown(value: object, name: str = "") -> str:
             return _number(value, name)
         case datetime():
             return f"{value:%Y-%m-%d %H:%M} UTC"
+        case [low, high] if name.endswith("_ci"):
+            return f"{shown(low, name)} to {shown(high, name)}"
         case list() | tuple():
             return ", ".join(shown(each, name) for each in value)
         case dict():
@@ -78,8 +80,10 @@ def _number(value: float, name: str) -> str:
     if name == "cp":
         # A cp is copied into requests, where a rounded one may name another tree.
         return f"{value:.7g}"
+    if name.endswith(("psi", "auc")):
+        return f"{value:.3f}"
     if size >= 1e15 or 0 < size < 0.01:
         return f"{value:.3g}"
-    if size >= 10_000 or (value.is_integer() and not name.endswith(("auc", "error"))):
+    if size >= 10_000 or (value.is_integer() and not name.endswith(("error", "ratio", "_ci"))):
         return f"{value:,.0f}"
     return f"{value:,.1f}" if size >= 100 else f"{value:.3f}"

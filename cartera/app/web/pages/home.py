@@ -1,6 +1,6 @@
 """The first page, and those about people: their keys, and what they did."""
 
-from typing import get_args
+from typing import Any, get_args
 
 import sqlalchemy as sa
 from fastapi import Request, Response
@@ -20,7 +20,7 @@ router = page_router()
 
 _NEWEST = 5
 _LIVE = VERSIONS.where(models.c.id.in_(sa.select(names.c.live_id))).order_by(models.c.id.desc())
-_FOR_ANALYSTS: dict[str, sa.Select] = {
+_FOR_ANALYSTS: dict[str, sa.Select[*tuple[Any, ...]]] = {
     "versions": VERSIONS.order_by(models.c.id.desc()),
     "datasets": sa.select(datasets.c.id, datasets.c.name).order_by(datasets.c.id.desc()),
     "jobs": sa.select(jobs.c.id, jobs.c.kind, jobs.c.status, jobs.c.progress).where(UNFINISHED),

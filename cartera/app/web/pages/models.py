@@ -28,12 +28,9 @@ from cartera.core.schema import Text
 router = page_router()
 
 MONITORS = {
-    name: Analysis(route.__doc__ or "", {}, query)
-    for name, route, query in [
-        ("drift", drift, DriftQuery),
-        ("backtest", backtest, BacktestQuery),
-        ("fairness", fairness, FairnessQuery),
-    ]
+    "drift": Analysis(str(drift.__doc__), {}, DriftQuery),
+    "backtest": Analysis(str(backtest.__doc__), {}, BacktestQuery),
+    "fairness": Analysis(str(fairness.__doc__), {}, FairnessQuery),
 }
 _SLIDER_STEPS = 100
 
