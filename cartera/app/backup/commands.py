@@ -23,7 +23,7 @@ def backup(file: Annotated[Path, typer.Argument(help="A file that does not exist
 
 
 @commands.command()
-def restore(file: Annotated[Path, typer.Argument(help="What `backup` wrote.")]) -> None:
+def restore(file: Annotated[Path, typer.Argument(exists=True, dir_okay=False)]) -> None:
     """Fill an empty database and storage from a backup."""
     from cartera.app.backup import restoring
 
