@@ -2,7 +2,7 @@
 
 from importlib.metadata import version
 
-from fastapi import FastAPI, Request, Response
+from fastapi import Depends, FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 from fastapi_offline import FastAPIOffline
 from starlette.exceptions import HTTPException
@@ -24,6 +24,7 @@ from cartera.app.observing import routes as observing
 from cartera.app.outcomes import routes as outcomes
 from cartera.app.policies import routes as policies
 from cartera.app.problems import EXPECTED, PROBLEM_RESPONSES, problem_of, problem_response
+from cartera.app.queries import refuse_unknown_filters
 from cartera.app.registry import analyses
 from cartera.app.registry import routes as registry
 from cartera.app.scoring import routes as scoring
@@ -65,6 +66,7 @@ def create_api(services: Services) -> FastAPI:
         static_url=DOCS_ASSETS,
         swagger_ui_parameters={"validatorUrl": None},
         responses=PROBLEM_RESPONSES,
+        dependencies=[Depends(refuse_unknown_filters)],
         telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
     )
     api.state.services = services

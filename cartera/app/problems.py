@@ -55,6 +55,7 @@ _STATUS: dict[type[CarteraError], int] = {
 }
 _HEADERS = {
     401: {"WWW-Authenticate": "Bearer"},
+    500: {"Connection": "close"},
     429: {"Retry-After": "1"},
     503: {"Retry-After": "1"},
 }

@@ -9,7 +9,7 @@ import pyarrow as pa
 
 from cartera.core.arrays import Bools, Floats, Ints, Json
 from cartera.core.contract import NO_VALUE
-from cartera.core.errors import InvalidInput, listed, quoted, suggestion
+from cartera.core.errors import InvalidInput, listed, quoted
 from cartera.core.reasons import MOST_REASONS
 from cartera.core.scoring import VERDICTS, Decisions, Scorer
 from cartera.core.serial import to_json
@@ -41,8 +41,9 @@ def check_columns(scorer: Scorer, applicants: Applicants, own: list[str]) -> lis
     missing = list(dict.fromkeys(applicants.missing))
     strange = [name for name in names if name not in own and not scorer.contract.knows(name)]
     if missing and (strange or not applicants.sources):
-        hint = suggestion(missing[0], strange) or " Rename a column, or add an empty one."
-        raise InvalidInput(f"The file has no column {listed(missing)}.{hint}", "file")
+        has = f", but has {listed(strange)}" if strange else ""
+        advice = "Rename a column, or add an empty one."
+        raise InvalidInput(f"The file has no column {listed(missing)}{has}. {advice}", "file")
     return [f"There is no column {quoted(name)}, so it is blank in every row." for name in missing]
 
 

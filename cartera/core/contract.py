@@ -52,8 +52,10 @@ class Contract:
             self._never_blank[position] = not self.fields[position].has_blanks
         for position in model.used:
             field = self.fields[position]
-            bounds = (0, np.inf) if field.is_category else (field.low, field.high)
-            self._low[position], self._high[position] = bounds
+            if not field.is_category:
+                self._low[position], self._high[position] = field.low, field.high
+            elif not field.is_open:
+                self._low[position] = 0
         self._with_codes = [position for position in model.used if self.fields[position].special]
 
     def encode(self, applicant: object) -> list[float]:
@@ -157,6 +159,8 @@ def _parsed(field: Feature, value: str | float | bool | None) -> float:
     coded = None if is_nan else field.code(value)
     if coded is None:
         kind = "a category" if field.is_category else "a finite number"
+        if field.style.decimal == ",":
+            kind += " (as text, with a decimal comma, as in training)"
         raise _refusal(field.name, f"must be {kind}, not {quoted(value)}")
     return coded
 
@@ -179,4 +183,8 @@ def _property(field: Feature, needed: bool, bounded: bool) -> Json:
 def _typical(field: Feature) -> str | float | None:
     if field.is_category:
         return field.levels[int(field.typical)] if field.levels else None
-    return int(field.typical) if field.typical.is_integer() else field.typical
+    return (
+        int(field.typical)
+        if field.typical % 1 == 0 and abs(field.typical) < 2**53
+        else field.typical
+    )

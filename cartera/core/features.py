@@ -38,6 +38,8 @@ class Feature:
     style: NumberStyle = PLAIN
     #: A number that was only ever 0 or 1, and so also answers to no and yes.
     is_flag: bool = False
+    #: A category, such as a postcode, in which ordinary applicants bring new levels all the time.
+    is_open: bool = False
 
     @property
     def is_category(self) -> bool:

@@ -23,6 +23,7 @@ class Knockout:
     def __init__(self, rule: Rule, trained: Trained) -> None:
         self.rule = rule
         name = trained.column_named(rule.feature, "rules")
+        self.warnings = _objections(rule, name, trained)
         known = next((feature for feature in trained.features if feature.name == name), None)
         field = known or Feature(name, "number" if rule.op in _ORDERINGS else "category", 0.0)
         if rule.op in _ORDERINGS and field.is_category:
@@ -32,7 +33,8 @@ class Knockout:
         # Training holds only loans that were granted, so it may lack the very level to refuse.
         unseen = [label_of(v) for v in rule.values if field.is_category and field.code(v) == UNSEEN]
         doubt = f"A rule names {listed(unseen)}, which training never saw in {quoted(name)}."
-        self.warnings = [Notice("unseen_category", name, doubt)] if known and unseen else []
+        if known and unseen:
+            self.warnings.append(Notice("unseen_category", name, doubt))
         self.field = replace(
             field,
             levels=(*field.levels, *dict.fromkeys(unseen)),
@@ -54,6 +56,22 @@ class Knockout:
     def _code(self, value: Label) -> float:
         code = self.field.code(value)
         if code is None or np.isnan(code):
-            message = f"A rule cannot compare {quoted(self.field.name)} with {quoted(value)}."
+            why = "that is a blank" if code is not None else "it takes a number here"
+            message = (
+                f"A rule cannot compare {quoted(self.field.name)} with {quoted(value)}: {why}."
+            )
             raise InvalidInput(message, "rules")
         return code
+
+
+def _objections(rule: Rule, name: str, trained: Trained) -> list[Notice]:
+    if name == trained.outcome.column:
+        raise InvalidInput(f"{quoted(name)} is the outcome, which no applicant has yet.", "rules")
+    if not any(each.feature == name and each.reason == "protected" for each in trained.left_out):
+        return []
+    # A legal age is a limit on a number. Any other rule would single out a protected group.
+    if rule.op not in _ORDERINGS:
+        raise InvalidInput(f"{quoted(name)} is protected, so no rule may select by it.", "rules")
+    return [
+        Notice("sensitive_feature", name, f"A rule decides by {quoted(name)}, which is protected.")
+    ]

@@ -29,7 +29,10 @@ def define_outcome(
         raise InvalidInput(message, "target")
     if len(labels) < 2:
         holds = f"only one class, {listed(labels)}" if labels else "only blanks"
-        raise InvalidInput(f"{name} holds {holds}. A fit needs good and bad loans.", "target")
+        blanks = " A blank is an unknown outcome, not a good one." if target.missing else ""
+        raise InvalidInput(
+            f"{name} holds {holds}. A fit needs good and bad loans.{blanks}", "target"
+        )
     if bad is None and without_bad == "classes" and len(labels) > 2:
         return Outcome(target.name, "classes", classes=labels)
     if bad is None or bad == []:

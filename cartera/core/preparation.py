@@ -26,7 +26,7 @@ from cartera.core.trained import LeftOut, Trained
 FEWEST_ROWS = 10
 MOST_FOLDS = 100
 #: The codes of the warnings that are about the rows, whatever the model.
-ROW_WARNINGS = ("blank_target", "zero_weight", "several_good_labels")
+ROW_WARNINGS = ("blank_target", "zero_weight", "several_good_labels", "no_test")
 
 
 @dataclass(frozen=True)
@@ -57,7 +57,7 @@ def prepare(table: Table, problem: Problem, params: Params, test: Table | None =
     _require_features([feature.name for feature in features], left_out, params)
 
     split = _split(table, problem, params, outcome, features, rows, test or held)
-    warnings = _row_warnings(y, weights, outcome, problem)
+    warnings = (*_row_warnings(y, weights, outcome, problem), *_test_warnings(split, problem))
     return Prepared(split, tuple(table.names), left_out, warnings)
 
 
@@ -180,7 +180,10 @@ def _require_features(names: list[str], left_out: Sequence[LeftOut], params: Par
     if not names:
         why = listed(f"{each.feature}: {each.reason}" for each in left_out) or "none"
         raise InvalidInput(f"No usable column is left to fit on. Left out: {why}.", "features")
+    reasons = {each.feature: each.reason for each in left_out}
     for name in params.columns_named():
+        if name in reasons:
+            raise InvalidInput(f"{quoted(name)} is no feature: it is {reasons[name]}.", "params")
         find_column(name, names, "params")
 
 
@@ -207,3 +210,14 @@ def _row_warnings(
         message = f"These labels were all taken as good: {listed(outcome.good)}."
         warnings.append(Notice("several_good_labels", outcome.column, message))
     return tuple(warnings)
+
+
+def _test_warnings(split: Split, problem: Problem) -> list[Notice]:
+    train, test = split.train, split.test
+    if test is None:
+        message = "The hold-out is too small to hold a row, so there are no test rows."
+        return [Notice("no_test", None, message)] if problem.holdout else []
+    if np.array_equal(train.y, test.y) and np.array_equal(train.x, test.x, equal_nan=True):
+        message = "The test rows are the training rows, so the test figures flatter the model."
+        return [Notice("no_test", None, message)]
+    return []

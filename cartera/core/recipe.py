@@ -18,7 +18,7 @@ class Problem(Strict):
     """The column that holds the outcome."""
     bad: Label | list[Label] | None = None
     """The label or labels of `target` that mean default. Every other label is good."""
-    features: list[str] | None = None
+    features: list[str] | None = Field(None, min_length=1)
     """The columns to use. By default all but ids, free text, dates and constants."""
     exclude: list[str] = Field(default=[])
     """Columns to leave out."""

@@ -17,6 +17,8 @@ _SENSITIVE_WORDS = re.compile(
     r"|married|age|birth\w*|dob|sexo|genero|raza|etnia|nacionalidad|extranjer[oa]|estado civil"
     r"|edad|nacimiento)\b"
 )
+_THING = "(account|acct|loan|credit|file|trade|line|vehicle|car|business|company|cuenta)s?"
+_AGE_OF_A_THING = re.compile(rf"\b({_THING} age|(age of|edad de la) (\w+ )?{_THING})\b")
 
 
 @dataclass(frozen=True)
@@ -62,7 +64,7 @@ def sensitive_warnings(names: list[str]) -> list[Notice]:
     return [
         Notice("sensitive_feature", name, f"{quoted(name)} {advice}")
         for name in names
-        if _SENSITIVE_WORDS.search(words_of(name))
+        if _SENSITIVE_WORDS.search(_AGE_OF_A_THING.sub("", words_of(name)))
     ]
 
 

@@ -1,5 +1,6 @@
 """The base of everything that a user fills in."""
 
+import re
 from typing import Annotated, Any, Self
 
 from pydantic import BaseModel, ConfigDict, StringConstraints, ValidationError, model_validator
@@ -7,7 +8,16 @@ from pydantic import BaseModel, ConfigDict, StringConstraints, ValidationError, 
 from cartera.core.errors import InvalidInput, listed, quoted, suggestion
 
 #: A line that a person wrote. Postgres stores no NUL, and a log line should hold no line break.
-Text = Annotated[str, StringConstraints(min_length=1, max_length=500, pattern=r"^[^\x00-\x1f]*$")]
+Text = Annotated[
+    str, StringConstraints(min_length=1, max_length=500, pattern=r"^ *[^\x00-\x20][^\x00-\x1f]*$")
+]
+
+_UNION_MEMBER = re.compile(r"(constrained-\w+|str|int|float|bool)$|[\w-]+\[.*")
+_PLAINER = {
+    "string_pattern_mismatch": "This is blank, or holds a character that is not allowed here",
+    "model_type": "This should be a JSON object",
+    "model_attributes_type": "This should be a JSON object, sent as application/json",
+}
 
 
 class Strict(BaseModel):
@@ -37,13 +47,21 @@ class Strict(BaseModel):
 
 
 def invalid_input(faults: Any, within: str = "") -> InvalidInput:
-    """Pydantic's faults in our words, without the echo of the input."""
-    described = []
+    """Pydantic's faults in our words: one for each field, without the echo of the input."""
+    by_field: dict[str, list[Any]] = {}
     for fault in faults:
-        field = ".".join(str(part)[:80] for part in (within, *fault["loc"]) if part != "")
-        message = fault["msg"].removeprefix("Value error, ").rstrip(".")
-        if fault["type"] == "string_pattern_mismatch":
-            message = "Holds a character that is not allowed here"
-        message += "" if message.endswith("?") else "."
-        described.append((field, f"{field}: {message}" if field else message))
-    return InvalidInput.of(described)
+        place = (str(part)[:80] for part in (within, *fault["loc"]))
+        field = ".".join(part for part in place if part and not _UNION_MEMBER.match(part))
+        by_field.setdefault(field, []).append(fault)
+    messages = {field: _worded(own) for field, own in by_field.items()}
+    return InvalidInput.of([(f, f"{f}: {said}" if f else said) for f, said in messages.items()])
+
+
+def _worded(faults: list[Any]) -> str:
+    """A union fails once for each of its members. The one of the right type knows best."""
+    fault = next((each for each in faults if not each["type"].endswith("_type")), None)
+    if fault is None and len(faults) > 1:
+        return "This kind of value is not allowed here."
+    fault = fault or faults[0]
+    message = str(_PLAINER.get(fault["type"], fault["msg"])).removeprefix("Value error, ")
+    return message if message.endswith((".", "?")) else f"{message}."

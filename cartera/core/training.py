@@ -10,6 +10,7 @@ from cartera.core.errors import InvalidInput, quoted
 from cartera.core.evaluation.refits import chosen_cutoff
 from cartera.core.evaluation.signal import no_signal_warnings
 from cartera.core.family import Fitted, Params, Run
+from cartera.core.features import Feature
 from cartera.core.leaks import leak_warnings
 from cartera.core.notices import Notice
 from cartera.core.odds import logit, shift_to_bad_rate
@@ -70,10 +71,16 @@ def conclude(fitted: Fitted, recipe: Recipe, prepared: Prepared, shift: float = 
         *fitted.warnings,
         *leak_warnings(sample),
         *no_signal_warnings(study, fitted.out_of_fold),
+        *_open_warnings([sample.features[position] for position in model.used]),
         *sensitive_warnings([sample.features[position].name for position in model.consulted]),
     )
     study.trained = replace(trained, warnings=tuple(dict.fromkeys(warnings)))
     return study
+
+
+def _open_warnings(used: list[Feature]) -> list[Notice]:
+    why = "has so many rare levels that a new one is ordinary. It is scored, and not referred."
+    return [Notice("open_category", f.name, f"{quoted(f.name)} {why}") for f in used if f.is_open]
 
 
 def _recalibrate(study: Study, bad_rate: float) -> Study:

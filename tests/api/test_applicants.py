@@ -109,6 +109,7 @@ def test_a_fraction_is_not_cut_to_a_whole_number(api, logit):
         ({"home": "boat"}, "unseen_category"),
         ({"income": None}, "unexpected_blank"),
         ({"income": -5}, "out_of_range"),
+        ({"income": 0}, "out_of_range"),
         ({"income": 1e308}, "out_of_range"),
     ],
 )

@@ -32,9 +32,13 @@ def test_the_log_is_filtered_and_paged(api, logit):
     assert found(until=third)[0] == ids[1::-1]
 
 
+def test_a_misspelled_filter_is_refused_instead_of_matching_everyone(api):
+    assert 'Did you mean "reference"?' in api.read("/decisions", referenc="A", status=422)["detail"]
+
+
 def test_an_override_is_recorded_beside_the_models_decision(api, logit):
     path = f"/decisions/{api.score(logit, RISKY)['decision_id']}"
-    api.ask("POST", f"{path}/override", {"decision": "approve"}, 422)
+    api.ask("POST", f"{path}/override", {"decision": "approve", "reason": " "}, 422)
     api.ask("POST", f"{path}/override", {"decision": "approve", "reason": "Known client."})
     logged = api.read(path)
     assert (logged["decision"], logged["final_decision"]) == ("decline", "approve")
@@ -80,6 +84,17 @@ def test_a_retry_gets_its_first_answer_after_another_version_goes_live(api, logi
     assert api.post("/score", **request).json() == first.json()
 
 
+def test_a_retried_batch_gets_its_first_answers(api, loans, logit):
+    body = {"model": logit["name"], "applicants": [{}, SAFE, RISKY]}
+    headers = {"Idempotency-Key": unique("k")}
+    first = api.post("/score/batch", json=body, headers=headers)
+    api.fit(loans, name=logit["name"], promote=True)
+    assert api.post("/score/batch", json=body, headers=headers).text == first.text
+    longer = body | {"applicants": [SAFE] * 5}
+    assert api.post("/score/batch", json=longer, headers=headers).status_code == 422
+    assert len(api.read("/decisions", model=logit["name"])["items"]) == 2
+
+
 def test_which_model_is_meant_is_never_guessed(own_server):
     api, request = own_server.api, {"applicant": SAFE}
     loans = api.upload(loan_book())
@@ -118,7 +133,7 @@ def test_a_file_with_a_misspelled_column_is_refused_whole(server, api, logit):
     book = loan_book(20)
     book["dept"] = book.pop("debt")
     problem = api.send_file("/batches", book, 422, model=logit["name"])
-    assert problem["detail"] == 'The file has no column "debt". Did you mean "dept"?'
+    assert problem["detail"].startswith('The file has no column "debt", but has "dept".')
     assert api.read("/decisions", model=logit["id"])["items"] == []
 
 

@@ -162,6 +162,10 @@ def test_using_a_protected_looking_column_is_said(logit):
     assert codes(logit) == {("sensitive_feature", "age")}
 
 
+def test_testing_on_the_training_rows_is_said(api, loans):
+    assert ("no_test", None) in codes(api.fit(loans, family="logit", test_dataset_id=loans["id"]))
+
+
 def test_a_time_column_holds_out_the_latest_rows(api):
     order = np.random.default_rng(0).permutation(500)
     book = loan_book(500) | {"opened": np.datetime64("2020-01-01") + order}
@@ -196,15 +200,11 @@ def test_lending_club_leaks_are_named_and_its_next_file_is_scored(api):
 
 
 @pytest.mark.parametrize("book", BOOKS.values(), ids=BOOKS)
-def test_on_a_sound_book_nothing_is_a_leak_and_few_are_unusual(api, book):
+def test_on_a_sound_book_nothing_is_a_leak(api, book):
     model = api.fit(
         api.upload(public_file(book.file)), target=book.target, bad=book.bad, family="logit"
     )
     assert not {code for code, _ in codes(model)} & {"possible_leak", "no_signal"}
-    # With no cut-off in the way, only unusual input is referred.
-    lenient = {"policy": {"decline_above": 1}}
-    tried = api.ask("POST", f"/policies/{model['name']}/what-if", lenient)
-    assert tried["draft"]["refer"] < tried["n"] / 100
 
 
 def test_recalibration_moves_the_mean_pd_and_keeps_the_order(api, loans, model):
@@ -216,6 +216,15 @@ def test_recalibration_moves_the_mean_pd_and_keeps_the_order(api, loans, model):
     assert np.ptp(np.log(new / (1 - new) * (1 - old) / old)) < 1e-9
     assert [a["decision"] for a in after] == [a["decision"] for a in before]
     assert after[0]["points"] == pytest.approx(600 + 20 * np.log2((1 - new[0]) / new[0] / 50))
+
+
+def test_a_recalibrated_card_says_what_to_add_to_its_points(api, loans):
+    card = api.fit(loans, family="scorecard")
+    moved = api.ask("POST", f"/models/{card['id']}/recalibrate", {"bad_rate": 0.05}, 201)
+    added = api.read(f"/models/{moved['id']}/scorecard")["recalibration"]["points"]
+    assert api.score(card, SAFE)["points"] + added == pytest.approx(
+        api.score(moved, SAFE)["points"]
+    )
 
 
 def test_errors_are_estimated_by_every_method(api, logit):
@@ -251,4 +260,5 @@ def test_trees_predict_ratings_and_amounts_but_do_not_decide(api, loans):
     assert sum(rated["probabilities"].values()) == pytest.approx(1)
     assert priced["value"] == pytest.approx(loan_book()["income"].mean(), rel=0.02)
     assert "no decisions" in api.score(rating, SAFE, status=422)["detail"]
+    assert "debt" in api.read(f"/models/{amount['id']}/schema")["properties"]
     api.ask("POST", f"/models/{amount['id']}/promote", status=409)

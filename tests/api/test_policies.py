@@ -67,7 +67,8 @@ def test_a_rule_that_fires_decides_and_comes_first(api, logit):
 
 def test_a_rule_on_a_field_outside_the_model_is_never_skipped_in_silence(api, loans):
     model = api.fit(loans, family="logit", protected=["age"], promote=True)
-    put(api, model, rules=[UNDER_AGE])
+    assert "protected" in put(api, model, 422, rules=[UNDER_AGE | {"op": "=="}])["detail"]
+    assert put(api, model, rules=[UNDER_AGE])["warnings"][0]["code"] == "sensitive_feature"
     assert api.score(model, SAFE | {"age": 19})["decision"] == "decline"
     answer = api.score(model, SAFE | {"age": None})
     assert (answer["decision"], answer["warnings"][0]["code"]) == ("refer", "unexpected_blank")
@@ -87,6 +88,8 @@ def test_a_policy_may_ignore_unknown_keys(api, logit):
         ({"rules": [UNDER_AGE | {"feature": "home"}]}, "cannot compare"),
         ({"rules": [UNDER_AGE | {"value": "young"}]}, "cannot compare"),
         ({"rules": [UNDER_AGE | {"op": "__import__"}]}, "op"),
+        ({"rules": [UNDER_AGE | {"feature": "status"}]}, "is the outcome"),
+        ({"rules": [UNDER_AGE | {"op": "in", "value": []}]}, "rules.0.value: List should have"),
         ({"reason_texts": {"incme": "Low."}}, 'Did you mean "income"?'),
     ],
 )

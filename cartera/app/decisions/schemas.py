@@ -10,7 +10,7 @@ from cartera.core.schema import Strict, Text
 
 class OverrideRequest(Strict):
     decision: Verdict
-    reason: Text = Field(pattern=r"\S", examples=["The guarantor has been a client for ten years."])
+    reason: Text = Field(examples=["The guarantor has been a client for ten years."])
 
 
 class OverrideOut(BaseModel, from_attributes=True):

@@ -35,7 +35,7 @@ def find_version(backend: Backend, id: str) -> Row:
             fit = by_id(db, jobs.select().filter_by(kind=FIT), id, "model")
             if fit.status == "ready":  # It finished between the two reads.
                 return by_id(db, VERSIONS, id, "model")
-    raise Conflict(f"Model {quoted(id)} does not exist: its fit is {fit.status}.")
+    raise Conflict(f"Model {quoted(id)} is not ready: its fit is {fit.status}.")
 
 
 def find_name(backend: Backend, name: str) -> Row:

@@ -8,6 +8,7 @@ import numpy as np
 import orjson
 
 from cartera.app.decisions.ids import Ids, public_id
+from cartera.app.scoring.idempotency import Idempotency
 from cartera.app.scoring.live import Served
 from cartera.core.arrays import Json
 
@@ -28,12 +29,19 @@ class Application(NamedTuple):
         applicant: object,
         key_id: str,
         reference: str | int | None,
-        idempotency: tuple[str, str] | tuple[None, None] = (None, None),
+        once: Idempotency | None,
     ) -> "Application":
         """Raises if the applicant breaks the model's contract."""
         row = served.scorer.contract.encode(applicant)
         reference = None if reference is None else str(reference)
-        return cls(served, row, orjson.dumps(applicant).decode(), key_id, reference, *idempotency)
+        return cls(
+            served,
+            row,
+            orjson.dumps(applicant).decode(),
+            key_id,
+            reference,
+            *(once or (None, None)),
+        )
 
 
 class Entry(NamedTuple):

@@ -5,7 +5,10 @@ caches are cold, and a thread pool and SQLAlchemy would cost more than the commi
 """
 
 import asyncio
+import math
 import threading
+import time
+from collections.abc import Collection
 from queue import SimpleQueue
 from typing import Any
 
@@ -22,7 +25,7 @@ from cartera.core.errors import Unavailable
 
 #: Seconds. A caller would rather be told to try again than wait longer.
 PATIENCE = 2
-_AWAY = "The decision could not be stored, so none was made. Try again shortly."
+_AWAY = "The decision could not be confirmed as stored. Try again shortly."
 
 Logged = asyncio.Future[list[Entry]]
 
@@ -34,6 +37,7 @@ class Journal:
         self._cursor: Any = None
         self._queue: SimpleQueue[tuple[list[Entry], Logged]] = SimpleQueue()
         self._is_stuck = False
+        self._failed_at = -math.inf
         threading.Thread(target=self._serve, name="journal", daemon=True).start()
 
     async def commit(self, entries: list[Entry]) -> list[Entry]:
@@ -49,15 +53,17 @@ class Journal:
         finally:
             deadline.cancel()
 
-    def earlier(self, key_id: str, idempotency_key: str | None) -> Entry | None:
-        if idempotency_key is None:
-            return None
+    @property
+    def is_failing(self) -> bool:
+        """Only for a while: a process that is called unready gets no more commits to try."""
+        return self._is_stuck or time.monotonic() - self._failed_at < PATIENCE
+
+    def earlier(self, key_ids: Collection[str], keys: Collection[str]) -> list[Entry]:
+        """What these callers have logged under these idempotency keys."""
         query = sa.select(*(decisions.c[name] for name in Entry._fields))
+        query = query.where(decisions.c.key_id.in_(key_ids), decisions.c.idempotency_key.in_(keys))
         with self._engine.connect() as db:
-            row = db.execute(
-                query.filter_by(key_id=key_id, idempotency_key=idempotency_key)
-            ).first()
-        return Entry(*row) if row else None
+            return [Entry(*row) for row in db.execute(query)]
 
     def _give_up(self, logged: Logged) -> None:
         """Until the database answers, later callers are refused at once."""
@@ -67,6 +73,7 @@ class Journal:
 
     def _settle(self, logged: Logged, entries: list[Entry] | None) -> None:
         self._is_stuck = False
+        self._failed_at = time.monotonic() if entries is None else -math.inf
         if logged.done():
             return
         if entries is None:
@@ -97,7 +104,10 @@ class Journal:
         inserted = sum(max(self._cursor.execute(*each).rowcount, 0) for each in statements)
         logged = entries
         if inserted < len(entries):
-            logged = [self.earlier(each.key_id, each.idempotency_key) or each for each in entries]
+            keys = [each.idempotency_key for each in entries if each.idempotency_key]
+            found = self.earlier({each.key_id for each in entries}, keys)
+            first = {(each.key_id, each.idempotency_key): each for each in found}
+            logged = [first.get((each.key_id, each.idempotency_key), each) for each in entries]
         new = (
             e for e, kept in zip(entries, logged, strict=True) if e.id == kept.id and not e.trial
         )

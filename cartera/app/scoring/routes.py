@@ -7,10 +7,14 @@ from cartera.app.registry.routes import Version
 from cartera.app.registry.service import load_trained
 from cartera.app.scoring.schemas import Answer, Applicants, BatchAnswer, BatchRequest, ScoreRequest
 from cartera.core.arrays import Json
+from cartera.core.contract import Contract
+from cartera.core.errors import InvalidInput
 from cartera.core.prediction import predictions
 from cartera.core.schema import Strict
 
 router = APIRouter(tags=["scoring"])
+
+IdempotencyKey = Annotated[str | None, Header(description="Makes a retry safe.")]
 
 
 def _reads(body: type[Strict]) -> Json:
@@ -21,10 +25,7 @@ def _reads(body: type[Strict]) -> Json:
 
 @router.post("/score", response_model=Answer, openapi_extra=_reads(ScoreRequest))
 async def score(
-    request: Request,
-    app: App,
-    caller: Anyone,
-    idempotency_key: Annotated[str | None, Header(description="Makes a retry safe.")] = None,
+    request: Request, app: App, caller: Anyone, idempotency_key: IdempotencyKey = None
 ) -> Response:
     """Decide on one applicant. The decision is stored before it is answered."""
     answer = await app.scoring.score(await request.body(), caller, idempotency_key)
@@ -32,16 +33,21 @@ async def score(
 
 
 @router.post("/score/batch", response_model=BatchAnswer, openapi_extra=_reads(BatchRequest))
-async def score_batch(request: Request, app: App, caller: Anyone) -> Response:
+async def score_batch(
+    request: Request, app: App, caller: Anyone, idempotency_key: IdempotencyKey = None
+) -> Response:
     """Decide on many, in order. A broken applicant gets an error in its place."""
-    answer = await app.scoring.score_batch(await request.body(), caller)
+    answer = await app.scoring.score_batch(await request.body(), caller, idempotency_key)
     return Response(answer, media_type="application/json")
 
 
 @router.get("/models/{model_id}/schema")
 def applicant_schema(model_id: str, app: App, caller: Anyone) -> Json:
     """The JSON Schema of an applicant, with an example. A live name does for the id."""
-    return app.live.resolve(model_id, caller).scorer.contract.json_schema()
+    try:
+        return app.live.resolve(model_id, caller).scorer.contract.json_schema()
+    except InvalidInput:  # It makes no decisions, but `/predict` takes applicants too.
+        return Contract(load_trained(app.backend, model_id)).json_schema()
 
 
 @router.post("/models/{model_id}/predict")

@@ -1,7 +1,6 @@
 """What `/score` and `/score/batch` do, from the body's bytes to the answer's."""
 
 import asyncio
-import hashlib
 
 import orjson
 
@@ -11,72 +10,82 @@ from cartera.app.problems import Forbidden, problem_of
 from cartera.app.scoring.bodies import parse_json
 from cartera.app.scoring.desk import Desk
 from cartera.app.scoring.entries import Application, Entry
-from cartera.app.scoring.live import LiveModels
+from cartera.app.scoring.idempotency import Idempotency
+from cartera.app.scoring.live import LiveModels, Served, load_served
 from cartera.app.scoring.schemas import BatchRequest, ScoreRequest
 from cartera.core.errors import InvalidInput
-
-LONGEST_IDEMPOTENCY_KEY = 255
 
 
 class Scoring:
     def __init__(self, backend: Backend, live: LiveModels) -> None:
+        self._backend = backend
         self._live = live
         self._desk = Desk(backend)
 
+    @property
+    def is_failing(self) -> bool:
+        """Whether the last decisions could not be stored."""
+        return self._desk.journal.is_failing
+
     async def score(self, body: bytes, caller: Caller, idempotency_key: str | None) -> str:
         request = ScoreRequest.parse(parse_json(body))
-        if idempotency_key is None:
-            return (await self._decide(request, caller)).answer
-        if not 0 < len(idempotency_key) <= LONGEST_IDEMPOTENCY_KEY:
-            message = f"An Idempotency-Key has 1 to {LONGEST_IDEMPOTENCY_KEY} characters."
-            raise InvalidInput(message, "Idempotency-Key")
-        digest = hashlib.sha256(
-            orjson.dumps(vars(request), option=orjson.OPT_SORT_KEYS)
-        ).hexdigest()
+        once, live, model = Idempotency.of(idempotency_key, request), self._live, request.model
         try:
-            entry = await self._decide(request, caller, (idempotency_key, digest))
+            served = live.find(model) or await asyncio.to_thread(live.resolve, model, caller)
+            application = Application.of(
+                served, request.applicant, caller.id, request.reference, once
+            )
         except (InvalidInput, Forbidden):
             # A retry gets its first answer, even if what is live now would refuse it.
-            journal = self._desk.journal
-            earlier = await asyncio.to_thread(journal.earlier, caller.id, idempotency_key)
-            if earlier is None:
-                raise
-            entry = earlier
-        if entry.request_sha256 != digest:
-            message = "This Idempotency-Key was used before, with another request."
-            raise InvalidInput(message, "Idempotency-Key")
+            if once and (earlier := await asyncio.to_thread(self._earlier, caller, once)):
+                return earlier.answer
+            raise
+        entry = await self._desk.submit(application)
+        if once:
+            once.require_same(entry.request_sha256)
         return entry.answer
 
-    async def score_batch(self, body: bytes, caller: Caller) -> str:
-        checked = await asyncio.to_thread(self._check_batch, body, caller)
+    async def score_batch(self, body: bytes, caller: Caller, idempotency_key: str | None) -> str:
+        checked, once = await asyncio.to_thread(self._check_batch, body, caller, idempotency_key)
         sound = [each for each in checked if isinstance(each, Application)]
-        entries = iter(await self._desk.submit_all(sound) if sound else ())
-        results = (each if isinstance(each, str) else next(entries).answer for each in checked)
+        entries = await self._desk.submit_all(sound) if sound else []
+        if once and entries:
+            once.require_same(entries[0].request_sha256)
+        answers = (entry.answer for entry in entries)
+        results = (each if isinstance(each, str) else next(answers) for each in checked)
         return f'{{"results":[{",".join(results)}]}}'
 
-    async def _decide(
-        self,
-        request: ScoreRequest,
-        caller: Caller,
-        idempotency: tuple[str, str] | tuple[None, None] = (None, None),
-    ) -> Entry:
-        live, model = self._live, request.model
-        served = live.find(model) or await asyncio.to_thread(live.resolve, model, caller)
-        return await self._desk.submit(
-            Application.of(served, request.applicant, caller.id, request.reference, idempotency)
-        )
-
-    def _check_batch(self, body: bytes, caller: Caller) -> list[Application | str]:
+    def _check_batch(
+        self, body: bytes, caller: Caller, idempotency_key: str | None
+    ) -> tuple[list[Application | str], Idempotency | None]:
         """For each applicant its application, or the JSON of its refusal."""
         request = BatchRequest.parse(parse_json(body))
         references = request.references or [None] * len(request.applicants)
         if len(references) != len(request.applicants):
             raise InvalidInput("Give one reference for each applicant.", "references")
-        served = self._live.resolve(request.model, caller)
+        once = Idempotency.of(idempotency_key, request)
+        served = self._served_before(caller, once) or self._live.resolve(request.model, caller)
         checked: list[Application | str] = []
+        sound = 0
         for applicant, reference in zip(request.applicants, references, strict=True):
             try:
-                checked.append(Application.of(served, applicant, caller.id, reference))
+                its_own = once and once.nth(sound)
+                checked.append(Application.of(served, applicant, caller.id, reference, its_own))
+                sound += 1
             except InvalidInput as error:
                 checked.append(orjson.dumps({"error": problem_of(error)}).decode())
-        return checked
+        return checked, once
+
+    def _served_before(self, caller: Caller, once: Idempotency | None) -> Served | None:
+        """A retried batch is checked by the versions of its first try, to refuse the same rows."""
+        if once and (first := self._earlier(caller, once)):
+            return load_served(
+                self._backend, first.model_id, first.policy_version, bool(first.trial)
+            )
+        return None
+
+    def _earlier(self, caller: Caller, once: Idempotency) -> Entry | None:
+        for entry in self._desk.journal.earlier([caller.id], [once.key]):
+            once.require_same(entry.request_sha256)
+            return entry
+        return None

@@ -104,6 +104,4 @@ def _is_category(feature: Feature) -> bool:
 def _is_number(feature: Feature) -> bool:
     codes, unit = feature.special, feature.style.unit
     has_sound_codes = len(set(codes)) == len(codes) <= MOST_CODES
-    # The typical value is the schema's example, and JSON is written with integers of 64 bits.
-    has_example = abs(feature.typical) < 2**63
-    return has_sound_codes and has_example and not feature.levels and unit == unit_in(unit)
+    return has_sound_codes and not feature.levels and unit == unit_in(unit)

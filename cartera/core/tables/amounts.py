@@ -40,6 +40,9 @@ def are_codes(cells: Cells, numbers: Floats) -> bool:
     padded = pc.sum(pc.match_substring_regex(text, r"^\s*0\d+\s*$"), min_count=0).as_py()
     if padded == 0:
         return False
+    if cells.stored is not None:
+        # Beside a workbook's numbers, a cell was typed as text so as to keep its zero.
+        return True
     # One "05" among amounts of all lengths is a slip, not a code.
     widths = pc.unique(pc.binary_length(as_strings(text))).drop_null()
     return bool(len(widths) == 1 or padded > max(len(numbers) / 50, 1))

@@ -13,7 +13,7 @@ from cartera.core.features import Feature
 from cartera.core.tables.formats.columnar import arrow_grid
 from cartera.core.tables.formats.detection import read_grid
 from cartera.core.tables.grid import Cells, Grid, column_notes, distinct, in_parallel
-from cartera.core.tables.numbers import Convention, Evidence, read_numbers, weigh
+from cartera.core.tables.numbers import Convention, Evidence, read_numbers, require_one_scale, weigh
 from cartera.core.tables.options import ReadOptions
 from cartera.core.values import NumberStyle, fold
 
@@ -138,6 +138,7 @@ def _style(
 
 def _code_numbers(feature: Feature, cells: Cells, out: Floats) -> dict[int, tuple[str, str]]:
     """Fill `out`, and give the faults."""
+    require_one_scale(cells, feature.style)
     numbers = read_numbers(cells, feature.style)
     out[:] = numbers.values
     if len(numbers.wrong) == 0:

@@ -30,7 +30,7 @@ from cartera.core.tables.labels import (
     as_strings,
     blank_notes,
 )
-from cartera.core.tables.numbers import Convention, Evidence, read_numbers, weigh
+from cartera.core.tables.numbers import Convention, Evidence, read_numbers, require_one_scale, weigh
 from cartera.core.tables.options import ColumnType, DateOrder, ReadOptions
 from cartera.core.tables.table import Column, Table
 from cartera.core.values import NumberStyle
@@ -120,6 +120,7 @@ class _Typist:
             if survey.declared or cells.is_numeric:
                 raise not_a_number(self.grid, cells, style, numbers.wrong)
             return None
+        require_one_scale(cells, style)
         blank = np.isnan(numbers.values)
         present = numbers.values[~blank] if blank.any() else numbers.values
         if survey.declared is None:
@@ -151,7 +152,9 @@ class _Typist:
             return []
         if decimal:
             return ["a comma is decimal and a point marks thousands."] * (decimal == ",")
-        if self.grid.writes_points and "." in evidence.example and not self.convention.mixed:
+        # No price has three decimals, so with a currency sign the point may well mark thousands.
+        is_plain = "." in evidence.example and evidence.unit in ("", "%")
+        if self.grid.writes_points and is_plain and not self.convention.mixed:
             return ['the point is taken as decimal. If it marks thousands, set "decimal" to ",".']
         raise InvalidInput(
             f"Nothing in the file shows whether {quoted(evidence.example)} in {quoted(name)} "

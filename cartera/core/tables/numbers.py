@@ -11,6 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from cartera.core.arrays import Floats, Ints
+from cartera.core.errors import InvalidInput, quoted
 from cartera.core.tables.grid import Cells, blanked, bytes_of, distinct, flags, marks_in, sample_of
 from cartera.core.values import (
     NUMBER_BLANKS,
@@ -43,6 +44,17 @@ def read_numbers(cells: Cells, style: NumberStyle) -> Numbers:
         values[spelled.wrong] = np.inf
     infinite = np.isinf(values)
     return Numbers(np.where(infinite, np.nan, values), np.flatnonzero(infinite))
+
+
+def require_one_scale(cells: Cells, style: NumberStyle) -> None:
+    """A workbook stores 9.5% as 0.095, but typed as text it would be read as 9.5."""
+    is_mixed = cells.stored is not None and not np.isnan(cells.stored).all()
+    if style.unit == "%" and is_mixed and marks_in(_spelled(cells), "%"):
+        raise InvalidInput(
+            f"{quoted(cells.name)} mixes numbers with percentages typed as text, which are on "
+            "different scales. Give all of its cells one format.",
+            cells.name,
+        )
 
 
 def parse_numbers(text: pa.ChunkedArray, style: NumberStyle) -> Numbers:

@@ -108,3 +108,18 @@ def test_damage_never_surfaces_as_a_librarys_error(read, format):
         except CarteraError:
             refused += 1
     assert refused > 0
+
+
+def test_a_code_typed_as_text_among_a_workbooks_numbers_keeps_its_zero(read):
+    table = read(xlsx(loans=[["cp", "debt"], ["01234", 1.5], [28001, 2.5], [8001, 3.5]]))
+    assert values_of(table)["cp"] == ["01234", "28001", "8001"]
+
+
+def test_a_workbooks_percentages_on_two_scales_are_refused(read):
+    with pytest.raises(InvalidInput, match=r'"rate" mixes numbers with percentages'):
+        read(xlsx(loans=[["rate", "debt"], [0.0917, 1.5], ["9,5%", 2.5], [0.12, 3.5]]))
+
+
+def test_a_price_that_seems_to_have_three_decimals_is_not_guessed(read):
+    with pytest.raises(InvalidInput, match='"decimal"'):
+        read("monto,plazo\n$ 250.000,12\n$ 120.500,24\n")

@@ -1,0 +1,51 @@
+"""Ordinary applicants are seldom referred for what they send."""
+
+import numpy as np
+import pytest
+
+from cartera.core.catalog import NAMES
+from cartera.core.contract import Contract
+from cartera.core.recipe import Recipe
+from cartera.core.training import train
+from tests.support.books import loan_book, table_of
+from tests.support.public import BOOKS, Book, public_table
+
+EVERY_BOOK = BOOKS | {
+    "bank": Book("bank/bank-additional-full.csv.gz", "y", "yes"),
+    "lendingclub": Book("lendingclub/loans_a.csv", "loan_status", "Charged Off"),
+}
+
+
+@pytest.mark.parametrize("book", EVERY_BOOK.values(), ids=EVERY_BOOK)
+def test_fewer_than_one_held_out_applicant_in_a_hundred_is_unusual(book):
+    """Naive Bayes uses every field, so no family finds more to refer."""
+    shares = []
+    for seed in range(5):
+        recipe = Recipe(target=book.target, bad=book.bad, family="naive_bayes", seed=seed)
+        study = train(public_table(book.file), recipe)
+        assert len(study.trained.model.used) == len(study.trained.features)
+        shares.append(Contract(study.trained).unusual(study.split.test.x).any(axis=1).mean())
+    assert np.mean(shares) < 0.01
+
+
+@pytest.mark.parametrize("family", NAMES)
+@pytest.mark.parametrize(("postcodes", "referred"), [(40, True), (1000, False)])
+def test_a_new_postcode_is_unusual_only_where_training_had_seen_them_all(
+    family, postcodes, referred
+):
+    book, rng = loan_book(), np.random.default_rng(0)
+    halves = np.where(book["status"] == "bad", "north", "south")
+    book["postcode"] = np.char.add(halves, rng.integers(0, postcodes // 2, 2000).astype(str))
+    trained = train(table_of(**book), Recipe(target="status", bad="bad", family=family)).trained
+    contract = Contract(trained)
+    x = np.array(
+        [
+            contract.encode(
+                {"income": 2e4, "age": 40, "home": "own", "guarantor": "no", "postcode": "new"}
+            )
+        ]
+    )
+    assert contract.unusual(x).any() == referred
+    is_used = len(trained.features) - 1 in trained.model.used
+    said = "open_category" in {warning.code for warning in trained.warnings}
+    assert said == (is_used and not referred)
