@@ -1,39 +1,25 @@
 """`python -m benchmarks [NAME ...]` runs `run()` of each module in `lines/`, or of those named."""
 
+import multiprocessing
 import pkgutil
 import sys
-from importlib import import_module
+from concurrent.futures import ProcessPoolExecutor
 
 from benchmarks import lines
-from benchmarks.harness import Result
-
-
-def row(result: Result) -> str:
-    times = "" if result.unit == "AUC" else "×"
-    cells = [
-        result.work,
-        result.peer,
-        f"{result.ours:.4g} {result.unit}",
-        f"{result.theirs:.4g} {result.unit}",
-        f"{result.score:.3g}{times}",
-        f"{result.target:.3g}{times}",
-        f"{result.goal:.3g}{times}" if result.goal else "",
-        "met" if result.met else "MISSED",
-    ]
-    return f"| {' | '.join(cells)} |"
+from benchmarks.report import HEADER, report
 
 
 def main(names: list[str]) -> int:
     known = [module.name for module in pkgutil.iter_modules(lines.__path__)]
     if unknown := set(names) - set(known):
         raise SystemExit(f"No line {', '.join(unknown)}. The lines are {', '.join(known)}.")
-    print("| work | peer | ours | theirs | result | target | goal | |\n" + "|---" * 8 + "|")
-    missed = 0
+    print(HEADER, flush=True)
+    met = []
     for name in names or known:
-        for result in import_module(f"{lines.__name__}.{name}").run():
-            print(row(result), flush=True)
-            missed += not result.met
-    return 1 if missed else 0
+        # A process for each, so that no peer's idle threads spin through the next one's timings.
+        with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as fresh:
+            met.append(fresh.submit(report, name).result())
+    return 0 if all(met) else 1
 
 
 if __name__ == "__main__":

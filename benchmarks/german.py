@@ -37,11 +37,13 @@ def requests() -> list[dict]:
     return [{"applicant": applicant} for applicant in applicants()]
 
 
-def with_live_model(folder: Path, database_url: str | None = None, family: str = "cart") -> Server:
-    """A stopped server whose data holds one live model."""
+def with_live_model(folder: Path, database_url: str | None = None) -> Server:
+    """A stopped server whose data holds one live tree, with a challenger in its shadow."""
     with Server(folder, database_url) as server:
         dataset = server.api.upload(public_file(FILE))
-        server.api.fit(dataset, name="german", target="class", family=family, promote=True)
+        server.api.fit(dataset, name="german", target="class", promote=True)
+        challenger = server.api.fit(dataset, name="german", target="class", family="scorecard")
+        server.api.ask("PUT", "/challengers/german", {"model_id": challenger["id"]})
     return server
 
 

@@ -36,9 +36,10 @@ class Result:
         return self.score >= self.target
 
 
-def seconds(work: Callable[[], object], runs: int = RUNS) -> float:
-    """The median wall time of `work`, after a warm-up."""
-    work()
+def seconds(work: Callable[[], object], runs: int = RUNS, warm: bool = False) -> float:
+    """The median wall time of `work`, after a warm-up unless it is `warm` already."""
+    if not warm:
+        work()
     times = []
     for _ in range(runs):
         start = time.perf_counter()

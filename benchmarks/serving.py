@@ -26,7 +26,8 @@ local requests, at = {}, 0
 function init(args)
   for body in io.lines(args[1]) do requests[#requests + 1] = wrk.format("POST", nil, nil, body) end
 end
-function request() at = at % #requests + 1; return requests[at] end
+%s
+function request() at = at %% #requests + 1; return requests[at] end
 function done(summary, latency)
   local e = summary.errors
   print(summary.requests / summary.duration * 1e6, latency:percentile(50) / 1e6,
@@ -42,9 +43,17 @@ class Measured:
     p99: float
 
 
-def under_load(url: str, bodies: Sequence[object], folder: Path, connections: int) -> Measured:
-    """The medians of several one-second runs, after a warm-up. No request may fail."""
-    (folder / "load.lua").write_text(_SCRIPT)
+def under_load(
+    url: str, bodies: Sequence[object], folder: Path, connections: int, rate: float = 0
+) -> Measured:
+    """The medians of several one-second runs, after a warm-up. No request may fail.
+
+    With a `rate`, each connection pauses at random, to give about that many requests a second.
+    """
+    pause = (
+        f"function delay() return math.random(0, {2000 * connections // rate}) end" if rate else ""
+    )
+    (folder / "load.lua").write_text(_SCRIPT % pause)
     (folder / "bodies").write_text("\n".join(map(json.dumps, bodies)))
     headers = [part for name, value in HEADERS.items() for part in ("-H", f"{name}: {value}")]
     command = [

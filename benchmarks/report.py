@@ -1,0 +1,41 @@
+"""Results as the rows of a Markdown table."""
+
+from importlib import import_module
+
+from benchmarks.harness import Result
+
+HEADER = "| work | peer | ours | theirs | result | target | goal | |\n" + "|---" * 8 + "|"
+
+
+def report(name: str) -> bool:
+    """Print a module's lines as they come, and tell whether every target was met."""
+    met = True
+    for result in import_module(f"benchmarks.lines.{name}").run():
+        print(row(result), flush=True)
+        met &= result.met
+    return met
+
+
+def row(result: Result) -> str:
+    cells = [
+        result.work,
+        result.peer,
+        _amount(result.ours, result.unit),
+        _amount(result.theirs, result.unit),
+    ]
+    cells += [_score(each, result.unit) for each in (result.score, result.target, result.goal)]
+    return f"| {' | '.join(cells)} | {'met' if result.met else 'MISSED'} |"
+
+
+def _amount(value: float, unit: str) -> str:
+    if unit == "AUC":
+        return f"{value:.3f}"
+    if unit == "s":
+        return f"{value:.3g} s" if value >= 0.9995 else f"{value * 1000:.3g} ms"
+    return f"{value:,.0f} {unit}"
+
+
+def _score(value: float | None, unit: str) -> str:
+    if value is None:
+        return ""
+    return f"{value:.4f}" if unit == "AUC" else f"{value:.3g}×"
