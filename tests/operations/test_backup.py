@@ -12,7 +12,6 @@ from pathlib import Path
 from zipfile import ZipFile
 
 import numpy as np
-import pytest
 import sqlalchemy as sa
 
 import cartera
@@ -25,13 +24,8 @@ from cartera.app.tables import metadata
 from tests.client.commands import CARTERA, run
 from tests.releases.instances import THIS_RELEASE, USUAL, command, every
 from tests.support.books import loan_book
+from tests.support.s3 import S3
 from tests.support.server import Api, Server, csv_of, eventually
-
-
-@pytest.fixture(params=["sqlite", "postgres"])
-def database_url(request):
-    is_postgres = request.param == "postgres"
-    return request.getfixturevalue("postgres").new_database() if is_postgres else None
 
 
 def instance(folder, database_url=None, jobs=False):
@@ -99,8 +93,18 @@ def test_an_instance_moves_to_postgres_and_back_unchanged(postgres, tmp_path):
         assert len(every(api, "/audit", action="backup.restore")) == 2
 
 
-def test_a_backup_under_load_is_one_moment(database_url, tmp_path):
-    source, ended, overridden = instance(tmp_path / "source", database_url), threading.Event(), []
+def test_files_move_to_s3_and_back_unchanged(tmp_path):
+    local, remote = instance(tmp_path / "local"), instance(tmp_path / "remote")
+    command("restore", THIS_RELEASE, local)
+    with S3(remote.folder) as s3:
+        remote.settings |= s3.settings
+        back = moved(moved(local, remote), instance(tmp_path / "back"))
+        assert s3.stored() == set(map(str, contents(local)[1]))
+    assert contents(back) == contents(local)
+
+
+def test_a_backup_under_load_is_one_moment(new_database, tmp_path):
+    source, ended, overridden = instance(tmp_path / "source", new_database()), threading.Event(), []
 
     def decide_and_override():
         while not ended.is_set():
@@ -161,7 +165,7 @@ def test_what_was_unfinished_or_signed_in_is_left_behind(tmp_path):
     assert "unfinished when the backup" in str(restored)
 
 
-def test_a_backup_of_an_older_schema_is_migrated(database_url, tmp_path):
+def test_a_backup_of_an_older_schema_is_migrated(new_database, tmp_path):
     """A copy of the package, with one more migration, stands for the next release."""
     release = tmp_path / "release"
     skipped = shutil.ignore_patterns("__pycache__")
@@ -173,7 +177,7 @@ def test_a_backup_of_an_older_schema_is_migrated(database_url, tmp_path):
         "    op.execute('ALTER TABLE overrides RENAME COLUMN reason TO why')\n"
         "    op.execute('UPDATE overrides SET why = upper(why)')\n"
     )
-    target = instance(tmp_path / "target", database_url)
+    target = instance(tmp_path / "target", new_database())
     next_release = {"PYTHONPATH": release, "PYTHONSAFEPATH": 1}
     run(*CARTERA, "restore", THIS_RELEASE, **target.settings, **next_release)
     with database_of(target) as db:
@@ -181,7 +185,7 @@ def test_a_backup_of_an_older_schema_is_migrated(database_url, tmp_path):
     assert "another release" in command("backup", tmp_path / "no.zip", target, code=1).stderr
 
 
-def test_values_keep_every_bit(database_url, tmp_path):
+def test_values_keep_every_bit(new_database, tmp_path):
     types = (sa.Double, sa.LargeBinary, UtcTime, sa.JSON(none_as_null=True), sa.Text, sa.Boolean)
     columns = [sa.Column(f"c{at}", each) for at, each in enumerate(types)]
     table = sa.Table("kinds", sa.MetaData(), sa.Column("id", Serial, primary_key=True), *columns)
@@ -201,7 +205,7 @@ def test_values_keep_every_bit(database_url, tmp_path):
         ),
         *((2**62 + n, x, None, None, [x], None, None) for n, x in enumerate(floats) if x == x),
     ]
-    with database_of(instance(tmp_path / "any", database_url)) as db:
+    with database_of(instance(tmp_path / "any", new_database())) as db:
         table.create(db)
         db.execute(table.insert(), [dict(zip(table.c.keys(), row, strict=True)) for row in values])
         query = sa.select(table, table.c.c3.is_(None)).order_by(table.c.id)

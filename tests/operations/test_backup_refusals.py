@@ -18,11 +18,9 @@ from tests.client.commands import CARTERA, environment, run
 from tests.releases.instances import THIS_RELEASE
 
 
-@pytest.fixture(params=["sqlite", "postgres"])
-def backend(request, tmp_path):
-    is_postgres = request.param == "postgres"
-    url = request.getfixturevalue("postgres").new_database() if is_postgres else None
-    backend = Backend.of(Settings(data_dir=tmp_path / "data", database_url=url))
+@pytest.fixture
+def backend(new_database, tmp_path):
+    backend = Backend.of(Settings(data_dir=tmp_path / "data", database_url=new_database()))
     yield backend
     backend.engine.dispose()
 

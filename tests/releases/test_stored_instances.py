@@ -29,11 +29,9 @@ def facts(stored):
     return json.loads(stored.with_suffix(".json").read_text())
 
 
-@pytest.fixture(scope="module", params=["sqlite", "postgres"])
-def api(request, stored, tmp_path_factory):
-    on_postgres = request.param == "postgres"
-    url = request.getfixturevalue("postgres").new_database() if on_postgres else None
-    server = Server(tmp_path_factory.mktemp("stored"), url, ["--no-jobs"])
+@pytest.fixture(scope="module")
+def api(new_database, stored, tmp_path_factory):
+    server = Server(tmp_path_factory.mktemp("stored"), new_database(), ["--no-jobs"])
     command("restore", stored, server)
     with server:
         yield server.api

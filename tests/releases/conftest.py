@@ -1,0 +1,3 @@
+from tests.api.conftest import new_database
+
+__all__ = ["new_database"]
