@@ -40,6 +40,12 @@ class Runners:
         try:
             result, error = runner.call(work, arguments)
             self._idle.append(runner)
+        except (EOFError, OSError):
+            runner.end()
+            if not self._closed:
+                code = runner.process.exitcode
+                logger.warning("The process doing %s ended with code %s.", work, code)
+            raise CutShort from None
         finally:
             self._busy.discard(runner)
         if error:
@@ -77,13 +83,8 @@ class _Runner:
             self.process.start()
 
     def call(self, work: str, arguments: tuple[object, ...]) -> tuple[Any, Exception | None]:
-        try:
-            self._pipe.send((work, arguments))
-            result, error = self._pipe.recv()
-        except (EOFError, OSError):
-            self.end()
-            logger.warning("The process doing %s ended with code %s.", work, self.process.exitcode)
-            raise CutShort from None
+        self._pipe.send((work, arguments))
+        result, error = self._pipe.recv()
         return result, error
 
     def end(self) -> None:

@@ -3,44 +3,23 @@
 import sqlite3
 from contextlib import closing
 
-import psutil
 import sqlalchemy as sa
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 
 from cartera.app.db import connect
-from cartera.app.settings import Settings
 from cartera.app.tables import metadata
 from cartera.core.catalog import NAMES
 from tests.api.applicants import SAFE
+from tests.operations.scenes import SLOW, go_live, have_ended, is_ready, running, settings_of
 from tests.support.books import applicants_of, loan_book
 from tests.support.load import Load, logged_pds
 from tests.support.postgres import Postgres
 from tests.support.server import Server, eventually, unique
 
-#: Long enough to be caught while it runs.
-SLOW = {"params": {"method": "class", "cp": 0, "xval": 100, "minsplit": 2}}
-
-
-def go_live(api):
-    return api.fit(api.upload(loan_book()), family="logit", promote=True)
-
-
-def running(api, fit):
-    eventually(lambda: api.read(f"/models/{fit['id']}")["status"] == "running")
-
-
-def assert_all_logged(api, load):
-    answered = {answer["decision_id"]: answer["pd"] for answer in load.answers}
-    assert len(answered) == len(load.answers)
-    assert answered.items() <= logged_pds(api).items()
-
 
 def test_the_migrations_make_the_schema_that_the_code_expects(server):
-    settings = Settings(
-        **{k.removeprefix("CARTERA_").lower(): v or None for k, v in server.settings.items()}
-    )
-    with connect(settings).connect() as db:
+    with connect(settings_of(server)).connect() as db:
         only_ours = {
             "include_name": lambda name, kind, _: kind != "table" or name in metadata.tables
         }
@@ -72,10 +51,8 @@ def test_every_answered_decision_survives_a_kill_and_no_process_is_left(own_serv
             own_server.start()
     assert load.disconnects
     assert load.refusals == []
-    assert_all_logged(own_server.api, load)
-    eventually(
-        lambda: not any(c.is_running() and c.status() != psutil.STATUS_ZOMBIE for c in children)
-    )
+    load.assert_all_logged(own_server.api)
+    eventually(lambda: have_ended(children))
 
 
 def test_promoting_under_load_fails_no_request_and_every_answer_replays(server, api, loans, logit):
@@ -93,17 +70,6 @@ def test_promoting_under_load_fails_no_request_and_every_answer_replays(server, 
         )
 
 
-def test_a_fit_whose_worker_is_killed_finishes_by_itself(own_server):
-    api = own_server.api
-    fit = api.fit(api.upload(loan_book(40_000)), wait=0, status=202, **SLOW)
-    running(api, fit)
-    for child in own_server.children():
-        child.kill()
-    done = api.read(f"/models/{fit['id']}", wait=300)
-    assert (done["status"], done["version"]) == ("ready", 1)
-    assert "starts again" in own_server.log.read_text()
-
-
 def test_a_cancelled_fit_makes_no_version(api):
     name, loans = unique("model"), api.upload(loan_book(40_000))
     fit = api.fit(loans, name=name, wait=0, status=202, **SLOW)
@@ -116,29 +82,29 @@ def test_a_cancelled_fit_makes_no_version(api):
     assert api.read(f"/models/{fit['id']}")["status"] == "cancelled"
 
 
-def test_another_process_sees_a_promotion_and_a_revoked_key(server, api, loans, logit, tmp_path):
-    with Server(tmp_path, options=["--no-jobs"], **server.settings) as other:
-        scorer = other.api.with_role("scorer")
-        assert scorer.score(logit["name"], SAFE)["model"]["version"] == 1
-        api.fit(loans, name=logit["name"], family="logit", promote=True)
-        eventually(lambda: scorer.score(logit["name"], SAFE)["model"]["version"] == 2)
-        api.ask("DELETE", f"/keys/{scorer.key_id}", status=204)
-        eventually(lambda: scorer.get("/decisions").status_code == 401)
-
-
-def test_while_postgres_is_away_the_answer_is_503_and_then_all_recovers(tmp_path):
+def test_while_postgres_is_away_or_frozen_the_answer_is_503_and_then_all_recovers(tmp_path):
     with Postgres() as postgres, Server(tmp_path, postgres.new_database()) as server:
-        model = go_live(server.api)
+        api, model = server.api, go_live(server.api)
         with Load(server.url, model["name"], threads=4) as load:
             load.wait_for(100)
             postgres.stop()
             eventually(lambda: len(load.refusals) > 10)
-            server.api.read("/ready", status=503)
+            api.read("/ready", status=503)
+            assert "cartera_decisions_total" in api.read("/metrics")
             postgres.start()
             load.wait_for(100)
+            eventually(lambda: is_ready(api))
+            with postgres.frozen():
+                refused = len(load.refusals)
+                eventually(lambda: len(load.refusals) > refused + 10)
+                eventually(lambda: "does not answer" in api.read("/ready", status=503)["detail"])
+                api.read("/models", status=503)
+                api.read("/health")
+            load.wait_for(100)
         assert {(r.status_code, r.headers["Retry-After"]) for r in load.refusals} == {(503, "1")}
-        assert_all_logged(server.api, load)
-        assert go_live(server.api)["live"] is True
+        eventually(lambda: is_ready(api))
+        load.assert_all_logged(api)
+        assert go_live(api)["live"] is True
 
 
 def test_while_sqlite_is_locked_the_answer_is_503_not_a_decision(tmp_path):
@@ -147,5 +113,6 @@ def test_while_sqlite_is_locked_the_answer_is_503_not_a_decision(tmp_path):
         with closing(sqlite3.connect(tmp_path / "data" / "cartera.db")) as intruder:
             intruder.execute("BEGIN IMMEDIATE")
             server.api.score(model, SAFE, status=503)
+            server.api.read("/ready", status=503)
         answer = server.api.score(model, SAFE)
         assert list(logged_pds(server.api)) == [answer["decision_id"]]

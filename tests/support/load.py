@@ -32,6 +32,12 @@ class Load:
         enough = len(self.answers) + more
         eventually(lambda: len(self.answers) >= enough)
 
+    def assert_all_logged(self, api):
+        """Every decision that was received is in the log, once."""
+        answered = {answer["decision_id"]: answer["pd"] for answer in self.answers}
+        assert len(answered) == len(self.answers)
+        assert answered.items() <= logged_pds(api).items()
+
     def _score(self, url, model_name, seed):
         with Api(url) as api:
             for applicant in itertools.cycle(applicants_of(loan_book(100, seed))):
@@ -57,6 +63,8 @@ def logged_pds(api):
     found, query = {}, {"limit": 1000}
     while query.get("cursor", True):
         page = api.read("/decisions", **query)
-        found |= {each["decision_id"]: each["pd"] for each in page["items"]}
+        for each in page["items"]:
+            assert each["decision_id"] not in found
+            found[each["decision_id"]] = each["pd"]
         query["cursor"] = page["next"]
     return found

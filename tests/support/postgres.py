@@ -5,8 +5,10 @@ import os
 import shutil
 import subprocess
 import tempfile
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
+import psutil
 import psycopg
 
 from cartera.app.launch import free_port
@@ -20,12 +22,12 @@ def _programs():
 
 
 class Postgres:
-    def __init__(self):
+    def __init__(self, within=None):
         self._programs = _programs()
         require(self._programs, "PostgreSQL's server programs")
         # Postgres refuses to run as root.
         self._user = "nobody" if os.geteuid() == 0 else None
-        self._folder = Path(tempfile.mkdtemp(prefix="cartera-postgres-"))
+        self._folder = Path(tempfile.mkdtemp(prefix="cartera-postgres-", dir=within))
         if self._user:
             shutil.chown(self._folder, self._user)
         self.port = free_port()
@@ -47,6 +49,23 @@ class Postgres:
     def stop(self):
         """At once, as in a crash."""
         self._run("pg_ctl", "stop", "--wait", "--mode=immediate")
+
+    @contextmanager
+    def frozen(self):
+        """Its connections stay open, and nothing answers on them."""
+        pid = (self._folder / "data" / "postmaster.pid").read_text().split()[0]
+        postmaster = psutil.Process(int(pid))
+        postmaster.suspend()
+        backends = postmaster.children()
+        try:
+            for backend in backends:
+                with suppress(psutil.NoSuchProcess):
+                    backend.suspend()
+            yield
+        finally:
+            for process in (*backends, postmaster):
+                with suppress(psutil.NoSuchProcess):
+                    process.resume()
 
     def new_database(self):
         name = f"cartera_{next(self._numbers)}"

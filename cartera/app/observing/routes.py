@@ -30,6 +30,9 @@ async def health() -> dict[str, str]:
 async def ready(app: App) -> dict[str, str]:
     """The database takes a commit, and every live model is loaded."""
     await _probe_of(app.engine).require_writable()
+    # On a nearly full disk, the probe's small row may fit where a decision's does not.
+    if app.scoring.is_failing:
+        raise Unavailable("The latest decision could not be stored.")
     if not app.live.all_loaded:
         raise Unavailable("A live model cannot be loaded. The server's log has the cause.")
     return {"status": "ready"}
