@@ -201,10 +201,10 @@ def _row_warnings(
 ) -> tuple[Notice, ...]:
     warnings = []
     if blank := int(np.isnan(y).sum()):
-        message = f"{blank} rows have a blank {quoted(outcome.column)} and were left out."
+        message = f"{_rows(blank)} left out, for a blank {quoted(outcome.column)}."
         warnings.append(Notice("blank_target", outcome.column, message))
     if weightless := int((weights == 0).sum()):
-        message = f"{weightless} rows have a weight of 0 and were left out."
+        message = f"{_rows(weightless)} left out, for a weight of 0."
         warnings.append(Notice("zero_weight", problem.weight_column, message))
     if len(outcome.good) > 1:
         message = f"These labels were all taken as good: {listed(outcome.good)}."
@@ -221,3 +221,7 @@ def _test_warnings(split: Split, problem: Problem) -> list[Notice]:
         message = "The test rows are the training rows, so the test figures flatter the model."
         return [Notice("no_test", None, message)]
     return []
+
+
+def _rows(count: int) -> str:
+    return "1 row was" if count == 1 else f"{count} rows were"

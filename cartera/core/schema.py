@@ -15,6 +15,7 @@ Text = Annotated[
 _UNION_MEMBER = re.compile(r"(constrained-\w+|str|int|float|bool)$|[\w-]+\[.*")
 _PLAINER = {
     "string_pattern_mismatch": "This is blank, or holds a character that is not allowed here",
+    "datetime_from_date_parsing": "This should be a date or a time, such as 2027-01-31T09:00:00Z",
     "model_type": "This should be a JSON object",
     "model_attributes_type": "This should be a JSON object, sent as application/json",
 }

@@ -36,4 +36,4 @@ class DecisionOut(Answer):
 
 
 class Replay(Answer):
-    same: bool = Field(description="Whether this is, to the last digit, what was answered.")
+    same: bool = Field(description="Whether this is what was answered, to 12 digits.")

@@ -1,5 +1,6 @@
 """Reading the log, replaying a decision, and overriding one."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -45,8 +46,15 @@ def replay(backend: Backend, logged: DecisionOut) -> Replay:
     # A file's row also holds the caller's own columns.
     x = np.array([contract.encode(contract.known_part(logged.applicant))], dtype=np.float64)
     again = Answer(**signed(parse_id(logged.decision_id), served.scorer.answers(x)[0], served))
-    same = all(value == getattr(logged, field) for field, value in again)
+    same = all(_alike(value, getattr(logged, field)) for field, value in again)
     return Replay(**dict(again), same=same)
+
+
+def _alike(new: object, old: object) -> bool:
+    """On another processor, `exp` and `log` may differ in the last bit."""
+    if isinstance(new, float) and isinstance(old, float):
+        return math.isclose(new, old, rel_tol=1e-12)
+    return new == old
 
 
 def override(backend: Backend, row: Row, request: OverrideRequest, by: Caller) -> None:

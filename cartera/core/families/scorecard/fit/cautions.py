@@ -35,6 +35,7 @@ def cautions(card: Scorecard, ruled: Collection[int]) -> Iterator[Notice]:
             )
         elif off.feature in ruled_names:
             message = f"{quoted(off.feature)} has a rule, but is not on the card: {off.reason}."
+            message += " Its bad rates may run against the rule."
             yield Notice("left_off_card", off.feature, message)
 
 
