@@ -16,6 +16,7 @@ import sqlalchemy as sa
 
 import cartera
 from cartera.app.backup import rows
+from cartera.app.backup.saving import snapshot
 from cartera.app.db import Serial, UtcTime, connect
 from cartera.app.migrate import latest_revision
 from cartera.app.registry.tables import artefacts, models
@@ -101,6 +102,18 @@ def test_files_move_to_s3_and_back_unchanged(tmp_path):
         back = moved(moved(local, remote), instance(tmp_path / "back"))
         assert s3.stored() == set(map(str, contents(local)[1]))
     assert contents(back) == contents(local)
+
+
+def test_a_snapshot_neither_sees_nor_holds_up_a_later_write(new_database, tmp_path):
+    server, count = instance(tmp_path / "any", new_database()), sa.text("SELECT count(*) FROM t")
+    with database_of(server) as db:
+        db.exec_driver_sql("CREATE TABLE t (n integer)")
+    with snapshot(db.engine) as moment:
+        before = moment.scalar(count)
+        with database_of(server) as writer:
+            writer.exec_driver_sql("INSERT INTO t VALUES (1)")
+        assert before == moment.scalar(count) == 0
+    db.engine.dispose()
 
 
 def test_a_backup_under_load_is_one_moment(new_database, tmp_path):

@@ -48,9 +48,9 @@ def test_every_decision_replays(api, facts):
     assert Counter(each["model"]["id"] for each in decisions) == facts["decisions"]
     for decision in decisions:
         again = replayed(api, decision)
-        assert again.pop("same") or not rounds_alike
+        assert again.pop("same")
         for field, value in again.items():
-            is_exact = rounds_alike or field not in NUMBERS
+            is_exact = rounds_alike or field not in NUMBERS or value is None
             assert value == (
                 decision[field] if is_exact else pytest.approx(decision[field], rel=1e-12, abs=0)
             )

@@ -52,7 +52,7 @@ def back_up(backend: Backend, file: Path) -> Manifest:
 
 def _write(backend: Backend, revision: str, file: Path) -> Manifest:
     with archive.writing(file) as out:
-        with _snapshot(backend.engine) as db:
+        with snapshot(backend.engine) as db:
             made_at, keys = now(), list(named_files(db))
             counts = {table.name: _add_table(db, table, out) for table in metadata.sorted_tables}
         for key in keys:
@@ -65,7 +65,7 @@ def _write(backend: Backend, revision: str, file: Path) -> Manifest:
 
 
 @contextmanager
-def _snapshot(engine: sa.Engine) -> Iterator[sa.Connection]:
+def snapshot(engine: sa.Engine) -> Iterator[sa.Connection]:
     """A connection that sees one moment, and holds up no writer."""
     with engine.connect() as db:
         if db.dialect.name == "sqlite":
