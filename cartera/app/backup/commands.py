@@ -32,21 +32,17 @@ def restore(file: Annotated[Path, typer.Argument(exists=True, dir_okay=False)]) 
 
 def _run(work: Callable[["Backend", Path], "Manifest"], file: Path, report: str) -> None:
     import psycopg
-    from sqlalchemy.exc import ArgumentError
 
     from cartera.app.backend import Backend
     from cartera.app.cli.output import Exit, fail, say
+    from cartera.app.cli.settings import read_settings
     from cartera.app.problems import OUTAGES
-    from cartera.app.settings import Settings
     from cartera.core.errors import CarteraError, Unavailable
 
     # As for Ctrl-C, so that what is half made is removed.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
-        try:
-            backend = Backend.of(settings := Settings())
-        except (ArgumentError, ValueError):
-            fail("A CARTERA_* setting cannot be used. `cartera serve` says which, and why.")
+        backend = Backend.of(settings := read_settings())
         try:
             manifest = work(backend, file)
         finally:

@@ -1,5 +1,8 @@
 """Whether the service can start with the settings it has; and if not, why, in one line."""
 
+import os
+from pathlib import Path
+
 import pydantic
 import sqlalchemy as sa
 
@@ -12,19 +15,29 @@ from cartera.app.settings import Settings
 CONNECT_SECONDS = 10
 
 
-def usable_settings() -> Settings:
-    """The settings, once their folder is there and their database is migrated.
-
-    No message repeats a setting, which may hold a password.
-    """
+def read_settings() -> Settings:
+    """No message repeats a setting, which may hold a password."""
     try:
         settings = Settings()
+        if settings.database_url:
+            sa.make_url(settings.database_url.get_secret_value())
     except pydantic.ValidationError as error:
         fault = error.errors()[0]
         why = fault["msg"].removeprefix("Value error, ").rstrip(".")
         fail(f"CARTERA_{str(fault['loc'][0]).upper()}: {why}.")
+    except (sa.exc.ArgumentError, ValueError):
+        fail("CARTERA_DATABASE_URL is not a URL such as postgresql://user:password@host/database.")
+    return settings
+
+
+def usable_settings() -> Settings:
+    """The settings, once their folder is there and their database is migrated."""
+    settings = read_settings()
     try:
         settings.folder()
+        if not os.access(Path(__file__).parent, os.W_OK):
+            # numba keeps compiled kernels beside the package, and there may be no home either.
+            os.environ.setdefault("NUMBA_CACHE_DIR", str(settings.folder("compiled")))
         admin_key(settings)
     except OSError as error:
         fail(f"CARTERA_DATA_DIR: cannot use {error.filename}: {error.strerror}.")
@@ -33,10 +46,7 @@ def usable_settings() -> Settings:
 
 
 def _migrate(settings: Settings) -> None:
-    try:
-        engine = connect(settings, CONNECT_SECONDS)
-    except (sa.exc.ArgumentError, ValueError):
-        fail("CARTERA_DATABASE_URL is not a URL such as postgresql://user:password@host/database.")
+    engine = connect(settings, CONNECT_SECONDS)
     try:
         migrate(engine)
     except sa.exc.DBAPIError as error:

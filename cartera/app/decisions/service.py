@@ -54,6 +54,8 @@ def _alike(new: object, old: object) -> bool:
     """On another processor, `exp` and `log` may differ in the last bit."""
     if isinstance(new, float) and isinstance(old, float):
         return math.isclose(new, old, rel_tol=1e-12)
+    if isinstance(new, dict) and isinstance(old, dict) and new.keys() == old.keys():
+        return all(_alike(new[key], old[key]) for key in new)
     return new == old
 
 
