@@ -4,6 +4,7 @@ from cartera.app.fits.schemas import FitRequest, RefitRequest
 from cartera.app.registry.service import load_trained
 from cartera.core.arrays import Json
 from cartera.core.errors import Conflict
+from cartera.core.values import fold
 
 
 def refit_job(backend: Backend, version: Row, changes: RefitRequest) -> Json:
@@ -21,7 +22,9 @@ def refit_job(backend: Backend, version: Row, changes: RefitRequest) -> Json:
 def _merged(old: Json, patch: Json) -> Json:
     """A JSON merge patch (RFC 7396)."""
     merged = dict(old)
-    for key, value in patch.items():
+    for given, value in patch.items():
+        # A column's name means the same in any letter case.
+        key = given if given in old else next((k for k in old if fold(k) == fold(given)), given)
         if value is None:
             merged.pop(key, None)
         elif isinstance(value, dict):

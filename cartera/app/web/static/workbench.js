@@ -53,7 +53,7 @@ function followSlider(card) {
   const show = () => {
     const row = rows[slider.value];
     for (const output of card.querySelectorAll("output")) output.value = percent(row[output.dataset.figure]);
-    slider.ariaValueText = `${percent(row.cutoff)}: ${percent(row.approval_rate)} approved, ${percent(row.bad_rate)} of them bad`;
+    slider.ariaValueText = `${percent(row.cutoff)}: ${percent(row.approval_rate)} not declined, ${percent(row.bad_rate)} of them bad`;
   };
   slider.oninput = () => {
     show();
