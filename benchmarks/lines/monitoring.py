@@ -3,6 +3,7 @@
 import io
 import sqlite3
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from tempfile import TemporaryDirectory
 
@@ -44,9 +45,12 @@ def applicants() -> pd.DataFrame:
 
 
 def log_requests(server: Server, frame: pd.DataFrame) -> None:
-    for start in range(0, ROWS, PER_REQUEST):
+    def send(start: int) -> None:
         records = frame[start : start + PER_REQUEST].to_json(orient="records")
         server.api.post("/score/batch", content=f'{{"applicants":{records}}}').raise_for_status()
+
+    with ThreadPoolExecutor(2) as callers:
+        list(callers.map(send, range(0, ROWS, PER_REQUEST)))
 
 
 def log_file(server: Server, frame: pd.DataFrame) -> None:

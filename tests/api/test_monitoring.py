@@ -7,6 +7,14 @@ import pytest
 from scipy import stats
 from sklearn.metrics import roc_auc_score
 
+from cartera.app.backend import Backend
+from cartera.app.db import now
+from cartera.app.decisions.tables import decisions
+from cartera.app.monitoring.columns import ROWS_PER_PAGE
+from cartera.app.monitoring.log import Outcomes, Scope, joined, read_answers
+from cartera.app.outcomes.tables import outcomes
+from cartera.app.settings import Settings
+from cartera.app.tables import metadata
 from tests.api.monitored import backdate, book_with_sex, features_of, report, score_book
 from tests.support.books import applicants_of, loan_book
 from tests.support.server import unique
@@ -258,3 +266,25 @@ def test_what_if_takes_the_latest_decisions_and_their_outcomes(api, logit):
     ]
     assert (tried["n"], tried["draft"]["outcomes"]) == (200, len(bad))
     assert tried["draft"]["bad_rate"] == pytest.approx(np.mean(bad))
+
+
+def test_a_log_of_several_pages_is_read_once_and_to_the_last_bit(new_database, tmp_path):
+    backend = Backend.of(Settings(data_dir=tmp_path, database_url=new_database()))
+    metadata.create_all(backend.engine)
+    rng, rows = np.random.default_rng(0), ROWS_PER_PAGE + 10
+    # The last is far from the rest, which therefore share a stretch.
+    ids = 2**61 + np.append(np.arange(rows - 1), 2**40)
+    pd = rng.random(rows) * 10.0 ** -rng.integers(0, 25, rows)
+    pd[:5] = 0, 1, 5e-324, 2.0**-62, np.nextafter(1, 0)
+    same = {"model_id": "m", "key_id": "k", "trial": False, "decision": "refer", "grade": "A"}
+    logged = [same | {"id": id, "pd": p} for id, p in zip(ids.tolist(), pd.tolist(), strict=True)]
+    known = [{"decision_id": int(ids[at]), "bad": at < 0} for at in (0, -1)]
+    with backend.engine.begin() as db:
+        db.execute(decisions.insert(), logged)
+        db.execute(outcomes.insert().values(key_id="k", at=now()), known)
+    read_ids, read_pd = joined(list(read_answers(backend, Scope(["m"]))), 2)
+    y = Outcomes(backend, Scope(["m"])).of(ids[[0, 1, -1]])
+    backend.engine.dispose()
+    np.testing.assert_array_equal(np.sort(read_ids), ids)
+    np.testing.assert_array_equal(read_pd[read_ids.argsort()], pd)
+    np.testing.assert_array_equal(y, [0, np.nan, 1])

@@ -1,13 +1,14 @@
 """Reading the log in columns, a slice at a time, whether a decision came by itself or in a file."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from typing import Any, cast
+from itertools import chain, pairwise
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
+import pyarrow.parquet as pq
 import sqlalchemy as sa
 
 from cartera.app.backend import Backend
@@ -16,18 +17,25 @@ from cartera.app.db import Row
 from cartera.app.decisions.ids import WRITERS, first_id_at
 from cartera.app.decisions.service import MADE
 from cartera.app.decisions.tables import decisions
+from cartera.app.monitoring.columns import (
+    LEAST_EXACT,
+    digits,
+    in_integers,
+    pages,
+    probabilities,
+    words,
+)
 from cartera.app.outcomes.tables import outcomes
 from cartera.app.registry.tables import models
 from cartera.core.arrays import Bools, Floats, Ints
 from cartera.core.monitoring.asked import REFUSED, Asked
 from cartera.core.monitoring.queries import Period
 from cartera.core.scoring import VERDICTS, Scorer
-from cartera.core.tables.grid import flags
+from cartera.core.tables.grid import distinct, flags
 from cartera.core.values import NumberStyle
 
-ROWS_PER_PAGE = 1 << 14
 _LAST_ID = 2**63 - 1
-_DTYPES: dict[type, str] = {sa.BigInteger: "i8", sa.Double: "f8", sa.Boolean: "?"}
+_VERDICT = sa.case({name: at for at, name in enumerate(VERDICTS)}, value=decisions.c.decision)
 
 
 @dataclass(frozen=True)
@@ -44,9 +52,12 @@ class Scope:
         return cls(model_ids, first, first_id_at(period.until) if period.until else _LAST_ID)
 
     def select(self, *columns: Any) -> sa.Select[*tuple[Any, ...]]:
-        of_models = decisions.c.model_id.in_(self.model_ids)
         within = decisions.c.id >= self.first, decisions.c.id < self.end
-        return sa.select(*columns).where(*within, of_models, ~decisions.c.trial, MADE)
+        return sa.select(*columns).where(*within, self.live, MADE)
+
+    @property
+    def live(self) -> sa.ColumnElement[bool]:
+        return decisions.c.model_id.in_(self.model_ids) & ~decisions.c.trial
 
 
 @dataclass(frozen=True)
@@ -61,11 +72,15 @@ class Logged:
 
 
 class Outcomes:
-    """The outcomes of a scope's decisions."""
+    """The outcomes of the decisions in a scope's period."""
 
     def __init__(self, backend: Backend, scope: Scope) -> None:
-        pages = list(with_outcomes(backend, scope, outcomes.c.bad))
-        self._ids, self._bad = joined([*pages, (np.array([_LAST_ID]), np.array([False]))], 2)
+        query = sa.select(outcomes.c.decision_id, outcomes.c.bad.cast(sa.Integer))
+        found = [
+            (ids, digits(bad) == 1) for ids, (bad,) in pages(backend, query, scope.first, scope.end)
+        ]
+        found.sort(key=lambda page: page[0][0])
+        self._ids, self._bad = joined([*found, (np.array([_LAST_ID]), np.array([False]))], 2)
 
     def of(self, ids: Ints) -> Floats:
         """(rows,) 1 for bad, 0 for good, and NaN where nothing was reported."""
@@ -82,15 +97,28 @@ def read_log(
     backend: Backend, scope: Scope, names: Sequence[str], wanted: Collection[str]
 ) -> Iterator[Logged]:
     """The decisions, with the `wanted` among a training file's column `names`."""
-    columns = (decisions.c.pd, decisions.c.decision, decisions.c.applicant)
-    for ids, pd, verdicts, applicants in _pages(
-        backend, scope, columns, decisions.c.batch_id.is_(None)
-    ):
-        asked = Asked.from_json(applicants.tolist(), names, wanted)
-        yield Logged(ids.copy(), pd.copy(), _positions(pa.array(verdicts)), asked)
-    for batch in parts.ready_batches(backend, scope.first, scope.end):
-        if batch.request["model"]["id"] in scope.model_ids and not batch.request["trial"]:
-            yield from _filed(backend, batch, scope, names, wanted)
+    for ids, pd, verdict, applicants in _unfiled(backend, scope, decisions.c.applicant):
+        yield Logged(ids, pd, verdict, Asked.from_json(applicants, len(ids), names, wanted))
+
+    def sources(own: Sequence[str]) -> Mapping[str, str]:
+        return parts.sources(own, names, wanted)
+
+    def columns(file: pq.ParquetFile) -> list[str]:
+        return [parts.OWN + name for name in sources(parts.own_names(file)).values()]
+
+    for batch, ids, part in _filed(backend, scope, columns):
+        own = [name.removeprefix(parts.OWN) for name in part.column_names[2:]]
+        asked = _asked(batch, part, sources(own))
+        yield Logged(ids, part["pd"].to_numpy(), _positions(part["decision"]), asked)
+
+
+def read_answers(backend: Backend, scope: Scope) -> Iterator[tuple[Ints, Floats, Ints, Any]]:
+    """The decisions without their applicants: ids, PDs, verdicts, and grades in Arrow."""
+    for ids, pd, verdict, grades in _unfiled(backend, scope, decisions.c.grade):
+        yield ids, pd, verdict, words(grades)
+    for _, ids, part in _filed(backend, scope, lambda _: ["grade"]):
+        grades = part["grade"].unify_dictionaries()
+        yield ids, part["pd"].to_numpy(), _positions(part["decision"]), grades
 
 
 def as_scored_by(
@@ -104,11 +132,6 @@ def as_scored_by(
         x[:, contract.read] = logged.asked.coded(fields)
         taken = ~contract.empty(x) & ~(x == REFUSED).any(axis=1)
         yield logged, taken, x[taken]
-
-
-def with_outcomes(backend: Backend, scope: Scope, *columns: Any) -> Iterator[list[Any]]:
-    """The ids, and these columns, of the decisions that have an outcome."""
-    return _pages(backend, scope, columns, outcomes.c.decision_id == decisions.c.id)
 
 
 def by_month(ids: Ints) -> Iterator[tuple[str, slice]]:
@@ -135,49 +158,55 @@ def joined(slices: Sequence[Sequence[Any]], columns: int) -> list[Any]:
     return [np.concatenate([each[at] for each in slices] or [[]]) for at in range(columns)]
 
 
-def _pages(
-    backend: Backend, scope: Scope, columns: Sequence[Any], condition: sa.ColumnElement[bool]
-) -> Iterator[list[Any]]:
-    """Each page is a query of its own: a long one would keep SQLite from emptying its WAL."""
-
-    def page(first: int) -> list[Any]:
-        query = Scope(scope.model_ids, first, scope.end).select(decisions.c.id, *columns)
-        with backend.engine.connect() as db:
-            result = db.execute(
-                query.where(condition).order_by(decisions.c.id).limit(ROWS_PER_PAGE)
-            )
-            kinds = [("", _DTYPES.get(type(each.type), "O")) for each in query.selected_columns]
-            # The driver's own tuples, each freed as it is read: a list would wake the collector.
-            rows = np.fromiter(cast(Iterator[Any], result.cursor), kinds)
-        return [rows[name] for name in rows.dtype.names or ()]
-
-    with ThreadPoolExecutor(1) as ahead:
-        coming = ahead.submit(page, scope.first)
-        while len((found := coming.result())[0]):
-            coming = ahead.submit(page, int(found[0][-1]) + 1)
-            yield found
+def _unfiled(
+    backend: Backend, scope: Scope, column: sa.ColumnElement[str]
+) -> Iterator[tuple[Ints, Floats, Ints, bytes]]:
+    """Of the decisions that came in no file: ids, PDs, verdicts, and this column's lines."""
+    query = sa.select(decisions.c.id, *in_integers(decisions.c.pd), _VERDICT, column).where(
+        decisions.c.batch_id.is_(None), scope.live
+    )
+    for ids, (high, low, verdicts, lines) in pages(backend, query, scope.first, scope.end):
+        pd = probabilities(high, low)
+        if tiny := ids[pd < LEAST_EXACT].tolist():
+            exact = sa.select(decisions.c.id, decisions.c.pd).where(decisions.c.id.in_(tiny))
+            with backend.engine.connect() as db:
+                found = db.execute(exact).all()
+            pd[ids.searchsorted([id for id, _ in found])] = [value for _, value in found]
+        yield ids, pd, digits(verdicts), lines
 
 
 def _filed(
-    backend: Backend, batch: Row, scope: Scope, names: Sequence[str], wanted: Collection[str]
-) -> Iterator[Logged]:
-    written = batch.result["styles"]
-    for start, ids in parts.slices(batch):
-        kept = (ids >= scope.first) & (ids < scope.end)
-        if not kept.any():
-            continue
+    backend: Backend, scope: Scope, columns: Callable[[pq.ParquetFile], list[str]]
+) -> Iterator[tuple[Row, Ints, pa.Table]]:
+    """Of the others: their batch, their ids, and "pd", "decision" and these columns."""
+
+    def read(batch: Row, start: int, ids: Ints) -> tuple[Row, Ints, pa.Table]:
         file = parts.open_part(backend, batch, start)
-        sources = parts.sources(parts.own_names(file), names, wanted)
-        part = file.read(["pd", "decision", *(parts.OWN + own for own in sources.values())])
-        kept &= flags(part["pd"].is_valid())
-        if not kept.any():
-            continue
-        part = part if kept.all() else part.filter(kept)
-        columns = {n: [parts.as_read(batch, part[parts.OWN + own])] for n, own in sources.items()}
-        styles = {n: NumberStyle(**written[own]) for n, own in sources.items() if own in written}
-        asked = Asked(part.num_rows, columns, styles)
-        yield Logged(ids[kept], part["pd"].to_numpy(), _positions(part["decision"]), asked)
+        part = file.read(["pd", "decision", *columns(file)])
+        kept = (ids >= scope.first) & (ids < scope.end) & flags(part["pd"].is_valid())
+        return (batch, ids, part) if kept.all() else (batch, ids[kept], part.filter(kept))
+
+    with ThreadPoolExecutor(1) as ahead:
+        coming = (
+            ahead.submit(read, batch, start, ids)
+            for batch in parts.ready_batches(backend, scope.first, scope.end)
+            if batch.request["model"]["id"] in scope.model_ids and not batch.request["trial"]
+            for start, ids in parts.slices(batch)
+            if ids[-1] >= scope.first and ids[0] < scope.end
+        )
+        # In pairs, so that the next part is being read while this one is used.
+        for this, _ in pairwise(chain(coming, [None])):
+            if this and len(this.result()[1]):
+                yield this.result()
 
 
-def _positions(verdicts: pa.Array | pa.ChunkedArray) -> Ints:
-    return np.asarray(pc.index_in(verdicts, pa.array(VERDICTS)).to_numpy(), np.int8)
+def _asked(batch: Row, part: pa.Table, sources: Mapping[str, str]) -> Asked:
+    written = batch.result["styles"]
+    columns = {n: [parts.as_read(batch, part[parts.OWN + own])] for n, own in sources.items()}
+    styles = {n: NumberStyle(**written[own]) for n, own in sources.items() if own in written}
+    return Asked(part.num_rows, columns, styles)
+
+
+def _positions(verdicts: pa.ChunkedArray) -> Ints:
+    names, codes = distinct(verdicts.unify_dictionaries())
+    return np.array([VERDICTS.index(name) for name in names.to_pylist()], np.int8)[codes]

@@ -1,35 +1,41 @@
 """What a backtest needs from the database."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import sqlalchemy as sa
 
 from cartera.app.backend import Backend
 from cartera.app.decisions.tables import decisions, overrides
-from cartera.app.monitoring.log import Scope, joined, months_between, with_outcomes
+from cartera.app.monitoring.log import Outcomes, Scope, by_month, joined, read_answers
 from cartera.app.outcomes.tables import outcomes
 from cartera.core.arrays import Json
 from cartera.core.evaluation.proportions import ratio
 from cartera.core.monitoring.backtest import Vintage
+from cartera.core.scoring import APPROVE
+from cartera.core.tables.grid import distinct
 
 
 def read_vintages(backend: Backend, scope: Scope) -> tuple[list[Vintage], list[str]]:
     """Each month that has decisions, and the grades that `Vintage.grade` points into."""
     grades: dict[str, int] = defaultdict(lambda: len(grades))
+    months = defaultdict(list)
+    with ThreadPoolExecutor(1) as beside:
+        reported = beside.submit(Outcomes, backend, scope)
+        for ids, pd, verdict, grade in read_answers(backend, scope):
+            names, codes = distinct(grade)
+            grade = np.array([grades[name] for name in names.to_pylist()], np.int32)[codes]
+            for month, rows in by_month(ids):
+                months[month].append((ids[rows], pd[rows], verdict[rows] == APPROVE, grade[rows]))
     vintages = []
-    for month, within, made, approved in _months(backend, scope):
-        columns = (decisions.c.pd, decisions.c.grade, outcomes.c.bad)
-        pages = [
-            (
-                pd.copy(),
-                np.fromiter(map(grades.__getitem__, grade), np.int32),
-                y.astype(float),
-            )
-            for _, pd, grade, y in with_outcomes(backend, within, *columns)
-        ]
-        vintages.append(Vintage(month, made, approved, *joined(pages, 3)))
+    for month in sorted(months):
+        slices = sorted(months.pop(month), key=lambda each: each[0][0])
+        ids, pd, approved, grade = joined(slices, 4)
+        y = reported.result().of(ids)
+        known = np.flatnonzero(~np.isnan(y))
+        loans = pd[known], grade[known], y[known]
+        vintages.append(Vintage(month, len(ids), int(approved.sum()), *loans))
     return vintages, list(grades)
 
 
@@ -53,17 +59,3 @@ def read_overrides(backend: Backend, scope: Scope) -> list[Json]:
             {"from": old, "to": new, "n": n, "outcomes": known, "bad_rate": ratio(bad, known)}
             for old, new, n, known, bad in db.execute(query.group_by(*change).order_by(*change))
         ]
-
-
-def _months(backend: Backend, scope: Scope) -> Iterator[tuple[str, Scope, int, int]]:
-    """Each month, its scope, and how many decisions and approvals it had."""
-    ids = scope.select(decisions.c.id).limit(1)
-    with backend.engine.connect() as db:
-        first, last = (db.scalar(ids.order_by(way(decisions.c.id))) for way in (sa.asc, sa.desc))
-    counts = (sa.func.count(), sa.func.count().filter(decisions.c.decision == "approve"))
-    for month, start, end in months_between(first, last) if first and last else ():
-        within = Scope(scope.model_ids, max(start, scope.first), min(end, scope.end))
-        with backend.engine.connect() as db:
-            made, approved = db.execute(within.select(*counts)).one()
-        if made:
-            yield month, within, made, approved

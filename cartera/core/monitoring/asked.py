@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Collection, Mapping, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -10,10 +9,10 @@ import numpy as np
 import orjson
 import pyarrow as pa
 import pyarrow.compute as pc
-import pyarrow.json
 
 from cartera.core.arrays import Floats
 from cartera.core.features import UNSEEN, Feature
+from cartera.core.monitoring.lines import read_columns
 from cartera.core.tables.grid import LARGEST_EXACT, Cells, distinct, spread, written
 from cartera.core.tables.numbers import read_numbers
 from cartera.core.tables.table import Column
@@ -38,9 +37,9 @@ class Asked:
 
     @classmethod
     def from_json(
-        cls, applicants: Sequence[str], names: Sequence[str], wanted: Collection[str]
+        cls, lines: bytes, rows: int, names: Sequence[str], wanted: Collection[str]
     ) -> "Asked":
-        """The `wanted` among the training file's column `names`, from an object for each row."""
+        """The `wanted` among the training file's column `names`, from an object on each line."""
         spellings = Labels(names)
 
         def name_of(key: str) -> str | None:
@@ -48,10 +47,11 @@ class Asked:
             return names[position] if position is not None and names[position] in wanted else None
 
         columns = defaultdict(list)
-        for key, values in _alike(applicants) or _one_by_one(applicants, name_of):
+        alike = _alike(lines, rows, name_of)
+        for key, values in _one_by_one(lines, rows, name_of) if alike is None else alike:
             if name := name_of(key):
                 columns[name].append(values)
-        return cls(len(applicants), columns)
+        return cls(rows, columns)
 
     def coded(self, features: Sequence[Feature]) -> Floats:
         """(rows, features), column-major, with `REFUSED` where a value has no code."""
@@ -63,7 +63,7 @@ class Asked:
             for values in self.columns.get(feature.name, ()):
                 np.fmax(out, _code(feature, values), out=out)
 
-        in_parallel(fill, range(len(features)))
+        in_parallel(fill, range(len(features)), self.rows)
         return x
 
     def labels(self, feature: Feature) -> pa.ChunkedArray:
@@ -91,31 +91,35 @@ def field_of(column: Column) -> Feature:
     return Feature(column.name, "number", 0.0, style=column.style, is_flag=is_flag)
 
 
-def _alike(applicants: Sequence[str]) -> list[tuple[str, pa.ChunkedArray]]:
-    """Each key's values, read by Arrow; none unless all rows have a sample's keys and types."""
+def _alike(
+    lines: bytes, rows: int, name_of: Callable[[str], str | None]
+) -> list[tuple[str, pa.ChunkedArray]] | None:
+    """Each key's values; None unless all rows have a sample's keys and types."""
     kinds: dict[str, pa.DataType] = {}
-    for applicant in applicants[:: len(applicants) // _SAMPLED_ROWS + 1]:
+    for at in range(0, len(lines), len(lines) // _SAMPLED_ROWS + 1):
+        start, end = lines.rfind(b"\n", 0, at) + 1, lines.find(b"\n", at)
+        applicant = lines[start : end if end >= 0 else None]
         for key, value in orjson.loads(applicant).items():
             if value is not None or key not in kinds:
                 kinds[key] = _ARROW_TYPES.get(type(value), pa.float64())
-    strict = pyarrow.json.ParseOptions(pa.schema(kinds), unexpected_field_behavior="error")
-    lines = pa.BufferReader("\n".join(applicants).encode())
-    with suppress(pa.ArrowInvalid):
-        table = pyarrow.json.read_json(lines, parse_options=strict)
-        numbers = (values for values in table.columns if pa.types.is_floating(values.type))
-        # A long code is not the same code once it has been through a float.
-        if all((pc.max(pc.abs(values)).as_py() or 0) < LARGEST_EXACT for values in numbers):
-            return list(zip(table.column_names, table.columns, strict=True))
-    return []
+    wanted = set(filter(name_of, kinds))
+    columns = read_columns(lines, rows, kinds, wanted)
+    if columns is None:
+        return None
+    numbers = (values for values in columns.values() if pa.types.is_floating(values.type))
+    # A long code is not the same code once it has been through a float.
+    if any((pc.max(pc.abs(values)).as_py() or 0) >= LARGEST_EXACT for values in numbers):
+        return None
+    return [(key, pa.chunked_array([values])) for key, values in columns.items()]
 
 
 def _one_by_one(
-    applicants: Sequence[str], name_of: Callable[[str], str | None]
+    lines: bytes, rows: int, name_of: Callable[[str], str | None]
 ) -> list[tuple[str, pa.ChunkedArray]]:
     """The same for any rows, several times more slowly."""
     names: dict[str, str | None] = {}
-    columns: dict[tuple[str, type], list[Any]] = defaultdict(lambda: [None] * len(applicants))
-    for row, applicant in enumerate(applicants):
+    columns: dict[tuple[str, type], list[Any]] = defaultdict(lambda: [None] * rows)
+    for row, applicant in enumerate(lines.split(b"\n")):
         for key, value in orjson.loads(applicant).items():
             name = names[key] if key in names else names.setdefault(key, name_of(key))
             if name and type(value) in _ARROW_TYPES:

@@ -81,7 +81,7 @@ def backtest(
     by_grade = [
         {"grade": name, **calibration(pd[rows], y[rows])}
         for position, name in enumerate(grades)
-        if (rows := grade == position).any()
+        if len(rows := np.flatnonzero(grade == position))
     ]
     overruled = sum(each["n"] for each in overrides)
     data: Json = {

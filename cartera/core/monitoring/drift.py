@@ -67,7 +67,7 @@ class Tally:
             counts[position] += np.bincount(found, minlength=self.shape[1])
             counts[position, bins.unseen] += len(values) - len(found)
 
-        in_parallel(count, range(len(columns)))
+        in_parallel(count, range(len(columns)), len(pd))
 
 
 def psi_terms(expected: Floats, counts: Ints, training_rows: float) -> Floats:
