@@ -53,18 +53,19 @@ def _decisions_of(db: sa.Connection, reports: Sequence[Report]) -> Iterator[list
     ids = [_id_in(report) for report in reports]
     query = sa.select(decisions.c.id, decisions.c.trial, decisions.c.reference).where(MADE)
     rows = db.execute(query.where(decisions.c.id.in_([id for id in ids if id is not None])))
-    by_id = {row.id: row for row in rows.all()}
+    by_id = {id: (trial, reference) for id, trial, reference in rows.all()}
     by_reference = _by_reference(db, [r.reference for r in reports if not r.decision_id])
     for id, report in zip(ids, reports, strict=True):
+        trial, reference = by_id.get(id, (False, None))
         if report.bad is None:
             yield "Its outcome is neither a good label nor a bad one."
         elif not report.decision_id:
             yield by_reference.get(report.reference) or "No live decision has this reference."
         elif id is None or id not in by_id:
             yield "No decision has this id."
-        elif by_id[id].trial:
+        elif trial:
             yield "This decision was a trial."
-        elif report.reference and by_id[id].reference not in (None, report.reference):
+        elif report.reference and reference not in (None, report.reference):
             yield "This decision has another reference."
         else:
             yield [id]

@@ -25,7 +25,8 @@ def report_outcomes(backend: Backend, reports: Sequence[Report], by: Caller) -> 
     for bad in (False, True):
         for ids in in_steps(sorted(id for id in matched if matched[id] == bad)):
             with backend.engine.begin() as db:
-                recorded, corrected = _record(db, ids, bad, by), _correct(db, ids, bad, by)
+                recorded = _record(db, ids, bad, by)
+                corrected = _correct(db, ids, bad, by) if recorded < len(ids) else 0
             unchanged = len(ids) - recorded - corrected
             counts.update(recorded=recorded, corrected=corrected, unchanged=unchanged)
     if counts["recorded"] or counts["corrected"]:
