@@ -168,7 +168,9 @@ def random_case(seed, method="class", classes=2, blanks=0.0, weights=False, **pa
     y = signal / signal.std() + rng.normal(size=rows)
     if method == "class":
         y = np.searchsorted(np.quantile(y, np.arange(1, classes) / (classes - 0.3)), y)
-    if weights:
+    if weights == "by class":
+        columns["w"] = np.where(y == 1, 1, 3.7)
+    elif weights:
         columns["w"] = rng.integers(1, 5, rows) if weights == "whole" else rng.uniform(0.5, 3, rows)
     params = {"method": method, "cp": float(rng.choice([0, 0.0031, 0.0107])), **params}
     params |= {"minsplit": int(rng.choice([10, 20, 40])), "maxdepth": int(rng.choice([4, 30]))}

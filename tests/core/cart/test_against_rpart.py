@@ -9,9 +9,6 @@ from tests.support.r import run_r
 
 PRIOR = {"good": 0.6, "bad": 0.4}
 LOSS = {"missed_bad": 5, "refused_good": 1}
-# With fractions in the sums, rounding decides exact ties and keeps splits that save nothing.
-# Uneven weights leave no exact ties, and a cp above 0 no such splits.
-FRACTIONAL = {"weights": True, "cp": 0.001}
 
 RANDOM_TABLES = {
     "gini": {},
@@ -20,12 +17,17 @@ RANDOM_TABLES = {
     "mostly blanks": {"blanks": 0.4},
     "no surrogates": {"blanks": 0.4, "maxsurrogate": 0},
     "whole weights": {"weights": "whole", "blanks": 0.15},
-    "weights": {**FRACTIONAL, "blanks": 0.3},
-    "prior": {**FRACTIONAL, "prior": PRIOR},
-    "loss": {**FRACTIONAL, "loss": LOSS},
+    "weights": {"weights": True, "blanks": 0.3},
+    "sampling weights": {"weights": "by class", "blanks": 0.15},
+    "prior": {"prior": PRIOR, "blanks": 0.15},
+    "loss": {"loss": LOSS, "blanks": 0.15},
+    "prior and loss": {"prior": PRIOR, "loss": {"missed_bad": 3.3, "refused_good": 1.7}},
+    "prior and information": {"prior": PRIOR, "split": "information"},
     "anova": {"method": "anova"},
     "anova with weights": {"method": "anova", "weights": True, "blanks": 0.1},
     "four classes": {"classes": 4},
+    "four priors": {"classes": 4, "prior": {"0": 0.1, "1": 0.2, "2": 0.3, "3": 0.4}},
+    "seven classes": {"classes": 7, "blanks": 0.1},
 }
 
 
@@ -44,29 +46,48 @@ def test_random_tables():
     )
 
 
+def columns_of(book):
+    columns = {column.name: column.values.to_pylist() for column in public_table(book.file).columns}
+    columns["y"] = columns.pop(book.target)
+    return columns
+
+
 @pytest.mark.parametrize("name", ["german", "hmeq"])
 def test_credit_books(name):
-    book, table = BOOKS[name], public_table(BOOKS[name].file)
-    columns = {column.name: column.values.to_pylist() for column in table.columns}
-    columns["y"] = columns.pop(book.target)
-    weighted = {**columns, "w": np.random.default_rng(0).integers(1, 5, table.rows)}
-    uneven = {**columns, "w": np.random.default_rng(0).uniform(0.5, 3, table.rows)}
-    # Priors and loss make the sums fractional, and small nodes are full of exact ties.
-    tilted = {"cp": 0.002, "minsplit": 60}
+    book = BOOKS[name]
+    columns = columns_of(book)
+    rows = len(columns["y"])
+    weighted = {**columns, "w": np.random.default_rng(0).integers(1, 5, rows)}
+    uneven = {**columns, "w": np.random.default_rng(0).uniform(0.5, 3, rows)}
+    sampled = {**columns, "w": np.where(np.array(columns["y"]) == columns["y"][0], 1, 3.7)}
     settings = {
-        "gini": (columns, {"cp": 0}),
-        "information": (columns, {"cp": 0, "split": "information"}),
-        "weights": (weighted, {"cp": 0}),
-        "prior": (columns, {**tilted, "prior": PRIOR}),
-        "loss": (columns, {**tilted, "loss": LOSS}),
-        "all three": (uneven, {**tilted, "prior": PRIOR, "loss": LOSS}),
+        "gini": (columns, {}),
+        "information": (columns, {"split": "information"}),
+        "weights": (weighted, {}),
+        "sampling weights": (sampled, {}),
+        "prior": (columns, {"prior": PRIOR}),
+        "loss": (columns, {"loss": LOSS}),
+        "all three": (uneven, {"prior": PRIOR, "loss": LOSS}),
     }
     assert_equal_to_rpart(
         {
-            kind: Case(rows, {"method": "class", **params}, book.bad)
-            for kind, (rows, params) in settings.items()
+            (kind, cp): Case(table, {"method": "class", "cp": cp, **params}, book.bad)
+            for kind, (table, params) in settings.items()
+            for cp in (0, 0.01)
         }
     )
+
+
+@pytest.mark.parametrize("name", ["german", "hmeq"])
+def test_one_fractional_weight_for_all_rows_leaves_only_the_folds_to_rounding(name):
+    """A common weight changes nothing but rounding, and with a weight of 1 all is equal."""
+    columns = columns_of(BOOKS[name])
+    columns["w"] = np.full(len(columns["y"]), 3.7)
+    case = Case(columns, {"method": "class", "cp": 0}, BOOKS[name].bad)
+    (fit,) = by_rpart([case])
+    assert (differences(case, fit) or "xerror").startswith("xerror")
+    table, theirs = case.study.trained.model.table, np.array(fit["table"])
+    assert (abs(table.xerror - theirs[:, 3]) < theirs[:, 4]).all()
 
 
 def test_several_classes_and_amounts():
@@ -80,8 +101,7 @@ def test_several_classes_and_amounts():
         "iris": [{"cp": 0}, {"cp": 0.01}],
         "glass": [{"cp": 0}, {"cp": 0.01}],
         "boston": [{"cp": 0, "method": "anova"}, {"cp": 0.01, "method": "anova"}],
-        # Deeper down, several columns part the rows alike, and R's rounding picks among them.
-        "soybean": [{"cp": 0.01, "split": "information"}, {"cp": 0.01, "maxdepth": 3}],
+        "soybean": [{"cp": 0}, {"cp": 0.01}, {"cp": 0, "split": "information"}],
     }
     assert_equal_to_rpart(
         {

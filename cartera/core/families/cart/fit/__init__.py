@@ -47,7 +47,7 @@ def fit(sample: Sample, params: CartParams, run: Run) -> Fitted:
 def _grow_all(
     sample: Sample, objective: Objective, run: Run, pool: Executor
 ) -> tuple[Grown, list[Fold]]:
-    columns, search = code_columns(sample, pool), objective.search()
+    columns, search = code_columns(sample, objective.replays, pool), objective.search()
     none = np.zeros(len(sample), np.bool_)
     if objective.params.cp:
         stump = search.copy()

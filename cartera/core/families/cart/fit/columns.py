@@ -5,6 +5,7 @@ Any other number gets a lane: the rows in its order, blanks last. Either way spl
 """
 
 from concurrent.futures import Executor
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -13,6 +14,7 @@ from numpy.typing import NDArray
 from cartera.core.arrays import Floats, Ints
 from cartera.core.errors import InvalidInput, quoted
 from cartera.core.families.cart.fit.compiled import kernel
+from cartera.core.families.cart.fit.ordering import order_as_in_r
 from cartera.core.families.cart.records import Records
 from cartera.core.features import Feature
 from cartera.core.sample import Sample
@@ -46,11 +48,15 @@ class Columns(NamedTuple):
     #: hold follows by subtraction; that spares most of the work on dummies.
     starts: Ints
     bins: Rows
-    #: (lanes, rows); lane 0 is the rows as they came.
+    #: (lanes, rows); lane 0 is the rows as they came. Where R's order is asked for, one more
+    #: lane is that in which R adds up a node's risk: the first column's, with its blanks.
     lanes: Rows
+    #: (features, rows) each row's place in R's order of a number with bins. Empty unless asked for.
+    places: Floats
 
 
-def code_columns(sample: Sample, pool: Executor) -> Columns:
+def code_columns(sample: Sample, as_in_r: bool, pool: Executor) -> Columns:
+    """`as_in_r` asks for rows of equal value in R's order, which takes longer to find."""
     x = np.ascontiguousarray(sample.x.T)
     codes = np.empty(x.shape, np.uint16)
     binned = list(pool.map(_bin, sample.features, x, codes))
@@ -64,16 +70,22 @@ def code_columns(sample: Sample, pool: Executor) -> Columns:
     common = np.array([_common(counts) for _, counts in binned])
     about["common"] = np.where(common < 0, -1, about["first"] + common)
 
-    lanes = np.empty((1 + len(many), len(sample)), np.uint32)
+    lanes = np.empty((1 + len(many) + as_in_r, len(sample)), np.uint32)
     lanes[0] = np.arange(len(sample))
-    sorting = pool.map(_sort, (x[column] for column in many), lanes[1:])
+    if as_in_r:
+        lanes[-1] = lanes[0] if sample.features[0].is_category else order_as_in_r(x[0])
+    sorting = pool.map(_sort_as_in_r if as_in_r else _sort, (x[at] for at in many), lanes[1:])
+    places = np.empty(x.shape if as_in_r else (0, 0))
+    few = np.flatnonzero((sizes > 0) & (about["is_category"] == 0) & as_in_r)
+    placing = pool.map(_note_places, (x[at] for at in few), (places[at] for at in few))
     listed = sum(
         c.sum() - c[at] * (at >= 0) for (_, c), at in zip(binned, common, strict=True) if len(c)
     )
     starts, bins = np.zeros(len(sample) + 1, np.int64), np.empty(listed + 1, np.uint32)
     _list_bins(codes, about, starts, bins)
-    list(sorting)
-    return Columns(x, about, np.concatenate([values for values, _ in binned]), starts, bins, lanes)
+    list(chain(sorting, placing))
+    values = np.concatenate([values for values, _ in binned])
+    return Columns(x, about, values, starts, bins, lanes, places)
 
 
 def _bin(feature: Feature, x: Floats, codes: Codes) -> tuple[Floats, Ints]:
@@ -96,6 +108,16 @@ def _common(counts: Ints) -> int:
 def _sort(x: Floats, lane: Rows) -> None:
     # NumPy's vectorised sort gives way to a slow one when it meets a NaN.
     lane[:] = np.fmin(x, np.inf).argsort()
+
+
+def _sort_as_in_r(x: Floats, lane: Rows) -> None:
+    rows = order_as_in_r(x)
+    lane[:] = rows[np.isnan(x[rows]).argsort(kind="stable")]
+
+
+def _note_places(x: Floats, places: Floats) -> None:
+    places[order_as_in_r(x)] = np.arange(len(x))
+    places[np.isnan(x)] = np.inf
 
 
 @kernel

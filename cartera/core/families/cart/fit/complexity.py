@@ -7,9 +7,12 @@ from cartera.core.families.cart.records import Records
 
 
 @kernel
-def set_complexity(nodes: Records, alpha: float, risk: Floats, splits: Floats) -> None:
+def set_complexity(
+    nodes: Records, alpha: float, noise: float, risk: Floats, splits: Floats
+) -> None:
     """Give each node its complexity, which is `alpha` in a leaf.
 
+    A split that saves less than the share `noise` of its node's risk saves nothing.
     `risk` and `splits` are (nodes,) space for the accounts of each node's subtree. This is close
     to Breiman's weakest link, but looks only one level down, as R's table does.
     """
@@ -27,8 +30,7 @@ def set_complexity(nodes: Records, alpha: float, risk: Floats, splits: Floats) -
             risk[child], splits[child] = nodes[child].risk, 0
             saved = node.risk - (risk[left] + risk[right])
             complexity = saved / (splits[left] + splits[right] + 1)
-        # A split that saves only rounding error saves nothing.
-        if complexity > alpha and complexity > 1e-13 * node.risk:
+        if complexity > alpha and complexity > noise * node.risk:
             node.complexity = complexity
             risk[at], splits[at] = risk[left] + risk[right], splits[left] + splits[right] + 1
     for node in nodes:

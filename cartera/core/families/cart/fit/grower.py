@@ -27,6 +27,8 @@ SQUARED_ERROR, GINI, INFORMATION, MISCLASSIFICATION = range(4)
 MOST_LEVELS_ENUMERATED = 16
 #: A gain below this share of the node's scale is rounding error.
 EPSILON = 1e-12
+#: Gains within this many such errors of each other may be equal.
+NEAR = 100
 
 Record = Any
 Sides = NDArray[np.int8]
@@ -46,9 +48,12 @@ SEARCH = np.dtype(
         ("free_levels", np.int64),  # a category with more pays for its levels
         ("keep_splits", np.int64),  # else they serve only to place the rows
         ("plain", np.int64),  # two classes, and every weight is 1
+        ("replays", np.int64),  # sums round, so ties are settled by adding up in R's order
+        ("replays_votes", np.int64),  # weights are fractions, so the sums of surrogates round too
         ("heaviest", np.float64),  # the greatest altered prior
         ("tiny", np.float64),
         ("floor", np.float64),  # the gain that another column has reached
+        ("tied", np.float64),  # the greatest gain that two cuts of one column share
         ("before", np.float64),  # the impurity without a split
         ("after", np.float64),  # the least impurity so far with one
         ("scale", np.float64),  # turns a gain into the units of `_promising`
@@ -72,8 +77,10 @@ class Target(NamedTuple):
     mass: Floats
     #: (classes,) the altered priors: what a unit of each class weighs in a split.
     factor: Floats
+    #: (classes,) each class's prior over its share of the book.
+    tilt: Floats
     #: (true class, predicted class)
-    cost: Floats
+    loss: Floats
 
 
 class Scratch(NamedTuple):
@@ -90,9 +97,13 @@ class Scratch(NamedTuple):
     flat: Floats
     #: (3, tally) working space.
     tallies: Floats
+    #: (bins + 2, tally) an account for each level, then those of the low side and the high side.
+    accounts: Floats
     #: (features,) the best split of each, with (bins,) the sides of the categories' levels.
     found: Records
     found_levels: Sides
+    #: (features,) whether another cut of the column may be as good a surrogate.
+    is_tied: Bools
     #: (bins,) a column's occupied bins, and the keys that they are sorted by.
     sequence: Rows
     keys: Floats
@@ -102,6 +113,8 @@ class Grown(NamedTuple):
     nodes: Records
     #: (nodes, tally)
     tallies: Floats
+    #: (nodes,) the class that costs least.
+    classes: Floats
     splits: Records
     levels: Sides
     #: (rows,) the node in which each held-out row ends.
@@ -180,10 +193,12 @@ def _class_weight(tally: Floats, label: int) -> float:
 
 
 @step
-def _risk(rows: Rows, tally: Floats, target: Target, search: Record) -> float:
-    """What it costs to give all these rows one prediction."""
+def _risk(
+    rows: Rows, tally: Floats, account: Floats, target: Target, search: Record
+) -> tuple[float, int]:
+    """What it costs to give all these rows one prediction; and the class, if it is one."""
     if search.plain and search.squared_risk:
-        return float(tally[MOMENT] * (tally[WEIGHT] - tally[MOMENT]) / tally[WEIGHT])
+        return float(tally[MOMENT] * (tally[WEIGHT] - tally[MOMENT]) / tally[WEIGHT]), 0
     if search.squared_risk:
         # Measured from one of the rows, so that equal amounts give exactly 0.
         origin, first, second = target.y[rows[0]], 0.0, 0.0
@@ -191,14 +206,20 @@ def _risk(rows: Rows, tally: Floats, target: Target, search: Record) -> float:
             distance = target.y[row] - origin
             first += target.mass[row, 0] * distance
             second += target.mass[row, 0] * distance * distance
-        return float(second - first * first / tally[WEIGHT])
-    least = np.inf
-    for predicted in range(len(target.cost)):
+        return float(second - first * first / tally[WEIGHT]), 0
+    if search.replays:
+        _clear(account)
+        for row in rows:
+            _enter(account, 1.0, row, target)
+    least, cheapest = np.inf, 0
+    for predicted in range(len(target.loss)):
         cost = 0.0
-        for label in range(len(target.cost)):
-            cost += _class_weight(tally, label) * target.cost[label, predicted]
-        least = min(least, cost)
-    return least
+        for label in range(len(target.loss)):
+            weight = account[1 + label] if search.replays else _class_weight(tally, label)
+            cost += weight * target.loss[label, predicted] * target.tilt[label]
+        if cost < least:
+            least, cheapest = cost, predicted
+    return least, cheapest
 
 
 @step
@@ -263,7 +284,7 @@ def _begin(search: Record, total: Floats, factor: Floats) -> None:
 def _bar(search: Record) -> float:
     """What a candidate must reach in `_promising`: a little less than the best gain so far."""
     gain = search.floor if search.position < 0 else max(search.floor, search.before - search.after)
-    return float((gain * (1 - 1e-9) - search.tiny) * search.scale)
+    return float((gain * (1 - 1e-9) - NEAR * search.tiny) * search.scale)
 
 
 @step
@@ -279,6 +300,13 @@ def _promising(
 
 
 @step
+def _keep_if_better(search: Record, position: int, after: float, is_safer: bool) -> None:
+    if after < search.after:
+        search.after, search.position = after, position
+        search.below = LEFT if is_safer else RIGHT
+
+
+@step
 def _weigh(search: Record, position: int, low: Floats, total: Floats, factor: Floats) -> None:
     """Keep the split of `low` from the rest if it is allowed, and better than all before it."""
     if min(low[COUNT], total[COUNT] - low[COUNT]) < search.minbucket:
@@ -286,9 +314,9 @@ def _weigh(search: Record, position: int, low: Floats, total: Floats, factor: Fl
     if np.isnan(search.before):
         search.before = search.after = _impurity(total, total, factor, search.criterion)[0]
     after, is_safer = _impurity(low, total, factor, search.criterion)
-    if after < search.after:
-        search.after, search.position = after, position
-        search.below = LEFT if is_safer else RIGHT
+    if abs(after - search.after) <= NEAR * search.tiny:
+        search.tied = max(search.tied, search.before - after)
+    _keep_if_better(search, position, after, is_safer)
 
 
 @step
@@ -344,15 +372,22 @@ def _sweep_bins(
 
 
 @step
+def _gray(turn: int) -> tuple[int, int, float]:
+    """A subset in Gray's order, the one level that has moved, and 1 if it joined or else -1."""
+    moved, subset = 0, turn ^ (turn >> 1)
+    while not turn >> moved & 1:
+        moved += 1
+    return subset, moved, 1.0 if subset >> moved & 1 else -1.0
+
+
+@step
 def _sweep_subsets(
     search: Record, sequence: Rows, histogram: Floats, low: Floats, total: Floats, factor: Floats
 ) -> None:
-    """Try every subset, in Gray's order, where one level moves at a time. Positions are masks."""
+    """Try every subset, moving one level at a time. Positions are masks."""
     for turn in range(1, 1 << max(len(sequence) - 1, 0)):
-        moved, subset = 0, turn ^ (turn >> 1)
-        while not turn >> moved & 1:
-            moved += 1
-        _shift(low, 1.0 if subset >> moved & 1 else -1.0, histogram[sequence[moved]])
+        subset, moved, sign = _gray(turn)
+        _shift(low, sign, histogram[sequence[moved]])
         _weigh(search, subset, low, total, factor)
 
 
@@ -401,15 +436,18 @@ def _midpoint(lower: float, upper: float) -> float:
 
 @step
 def _split_category(
-    search: Record, column: Record, histogram: Floats, total: Floats, low: Floats,
-    factor: Floats, sequence: Rows, keys: Floats, sides: Sides, split: Record,
+    search: Record, column: Record, rows: Rows, x: Floats, histogram: Floats, total: Floats,
+    target: Target, scratch: Scratch, split: Record,
 ) -> None:  # fmt: skip
     """Where blanks are learned, they are one more level."""
+    factor, low, keys, sides = target.factor, scratch.tallies[2], scratch.keys, scratch.found_levels
     end = column.blank + search.learn_blanks
-    sequence = sequence[: _occupied(histogram, column.first, end, sequence)]
+    sequence = scratch.sequence[: _occupied(histogram, column.first, end, scratch.sequence)]
     _clear(low)
     enumerated = len(factor) > 2 and len(sequence) <= MOST_LEVELS_ENUMERATED
-    if enumerated:
+    if search.replays and (enumerated or len(factor) == 2):
+        _replay_levels(search, column, rows, x, sequence, histogram, target, scratch)
+    elif enumerated:
         _sweep_subsets(search, sequence, histogram, low, total, factor)
     else:
         leading = 0
@@ -451,6 +489,132 @@ def _cut(split: Record, lower: float, upper: float, below: int) -> None:
         split.threshold, split.below, split.above = _midpoint(lower, upper), below, -below
 
 
+# Replaying R's sums
+#
+# With priors, a loss, fractional weights or many classes, rounding decides between splits of equal
+# gain, so the sums must run in R's order: all rows start on the high side, and cross one by one,
+# or level by level. An *account* of some rows is their altered weight, then each class's weight.
+
+
+@step
+def _enter(account: Floats, sign: float, row: int, target: Target) -> None:
+    weight, label = sign * target.mass[row, 0], target.label[row]
+    account[0] += target.factor[label] * weight
+    account[1 + label] += weight
+
+
+@step
+def _replayed(low: Floats, high: Floats, factor: Floats, criterion: int) -> tuple[float, bool]:
+    """`_impurity`, from the accounts of the two sides."""
+    impurity = mean_below = mean_above = 0.0
+    for label in range(len(factor)):
+        share_below = factor[label] * low[1 + label] / low[0] if low[0] > 0.0 else 0.0
+        share_above = factor[label] * high[1 + label] / high[0] if high[0] > 0.0 else 0.0
+        impurity += low[0] * _uncertainty(share_below, criterion)
+        impurity += high[0] * _uncertainty(share_above, criterion)
+        mean_below += label * share_below
+        mean_above += label * share_above
+    return impurity, mean_below < mean_above
+
+
+@step
+def _open_accounts(
+    search: Record, rows: Rows, x: Floats, target: Target, low: Floats, high: Floats
+) -> None:
+    """Put every row that has a value on the high side."""
+    _clear(low)
+    _clear(high)
+    for row in rows:
+        if not np.isnan(x[row]):
+            _enter(high, 1.0, row, target)
+    search.position = -1
+    search.before = search.after = _replayed(low, high, target.factor, search.criterion)[0]
+
+
+@step
+def _replay_rows(
+    search: Record, rows: Rows, x: Floats, target: Target, scratch: Scratch, split: Record
+) -> None:
+    """The best cut of rows that are in R's order of `x`."""
+    low, high = scratch.accounts[-2], scratch.accounts[-1]
+    _open_accounts(search, rows, x, target, low, high)
+    for position in range(len(rows) - search.minbucket):
+        row = rows[position]
+        _enter(low, 1.0, row, target)
+        _enter(high, -1.0, row, target)
+        if position + 1 >= search.minbucket and x[row] != x[rows[position + 1]]:
+            after, is_safer = _replayed(low, high, target.factor, search.criterion)
+            _keep_if_better(search, position, after, is_safer)
+    if search.position >= 0:
+        _cut(split, x[rows[search.position]], x[rows[search.position + 1]], search.below)
+    split.merit = search.before - search.after
+
+
+@step
+def _replay_levels(
+    search: Record, column: Record, rows: Rows, x: Floats, sequence: Rows, histogram: Floats,
+    target: Target, scratch: Scratch,
+) -> None:  # fmt: skip
+    """Sort the levels and try each cut; with more than two classes, try every subset."""
+    accounts, low, high = scratch.accounts, scratch.accounts[-2], scratch.accounts[-1]
+    _open_accounts(search, rows, x, target, low, high)
+    count = size = 0.0
+    for at in sequence:
+        _clear(accounts[at])
+        size += histogram[at, COUNT]
+    for row in rows:
+        if not np.isnan(x[row]):
+            _enter(accounts[column.first + int(x[row])], 1.0, row, target)
+    enumerated = len(target.factor) > 2
+    if enumerated:  # the column's last level never moves; if it is absent, all the others do
+        turns = 1 << (len(sequence) - int(histogram[column.blank - 1, COUNT] > 0))
+    else:
+        turns = len(sequence)
+        for at in sequence:
+            scratch.keys[at] = accounts[at, 1] / accounts[at, 0]
+        _sort(sequence, scratch.keys)
+    for turn in range(1, turns):
+        position, moved, sign = _gray(turn) if enumerated else (turn - 1, turn - 1, 1.0)
+        _shift(low, sign, accounts[sequence[moved]])
+        _shift(high, -sign, accounts[sequence[moved]])
+        count += sign * histogram[sequence[moved], COUNT]
+        if min(count, size - count) >= search.minbucket:
+            after, is_safer = _replayed(low, high, target.factor, search.criterion)
+            _keep_if_better(search, position, after, is_safer)
+
+
+@step
+def _line_up(feature: int, start: int, size: int, columns: Columns, scratch: Scratch) -> int:
+    """List in `spare` a node's rows that have this number, in R's order, and count them."""
+    lane, rows = columns.about[feature].lane, scratch.spare[:size]
+    for position in range(size):
+        rows[position] = scratch.lanes[lane, start + position]
+    if not lane:
+        _sort(rows, columns.places[feature])
+    return _present(rows, columns.x[feature])
+
+
+@step
+def _settle_ties(
+    search: Record, start: int, size: int, columns: Columns, target: Target, scratch: Scratch
+) -> None:
+    """If the best split has an equal, replay the numbers that reach it. Categories always are."""
+    best, equals = 0.0, 0
+    for split in scratch.found:
+        best = max(best, split.merit)
+    least = max(best - NEAR * search.tiny, search.tiny)
+    for split in scratch.found:
+        equals += split.merit >= least
+    # With more classes, the two sides can also tie for which of them is the left.
+    if equals < 2 and search.tied < least and len(target.factor) == 2:
+        return
+    for feature in range(len(columns.about)):
+        split = scratch.found[feature]
+        if split.merit >= least and not columns.about[feature].is_category:
+            rows = scratch.spare[: _line_up(feature, start, size, columns, scratch)]
+            _replay_rows(search, rows, columns.x[feature], target, scratch, split)
+
+
 # The splits of one node
 
 
@@ -462,10 +626,11 @@ def _find_splits(
     """Put the best split of each column in `found`. Those that cannot be reported may be missed."""
     total, blanks, low = scratch.tallies[0], scratch.tallies[1], scratch.tallies[2]
     size, factor = int(node[COUNT]), target.factor
-    search.floor = 0.0
+    rows = scratch.lanes[0][start : start + size]
+    search.floor = search.tied = 0.0
     for feature in range(len(columns.about)):
         column, split, x = columns.about[feature], scratch.found[feature], columns.x[feature]
-        split.merit = 0.0
+        split.merit = split.adjusted = 0.0
         if column.common >= 0 and histogram[column.common, COUNT] > size - search.minbucket:
             continue
         if column.lane:
@@ -481,10 +646,7 @@ def _find_splits(
         _begin(search, total, factor)
 
         if column.is_category:
-            _split_category(
-                search, column, histogram, total, low, factor,
-                scratch.sequence, scratch.keys, scratch.found_levels, split,
-            )  # fmt: skip
+            _split_category(search, column, rows, x, histogram, total, target, scratch, split)
         else:
             # Blanks that are learned go with the high values in one sweep, and the low in another.
             learned = search.learn_blanks and blanks[COUNT] > 0
@@ -504,6 +666,8 @@ def _find_splits(
                     split.merit = search.before - search.after
         if search.maxcompete == 0:
             search.floor = max(search.floor, split.merit)
+    if search.replays:
+        _settle_ties(search, start, size, columns, target, scratch)
 
 
 @step
@@ -611,23 +775,29 @@ def _mimic_by_rows(
 @step
 def _mimic_by_bins(
     column: Record, values: Floats, lefts: Floats, rights: Floats, node: Floats, split: Record
-) -> None:
-    """The same from the histograms of the left votes, the right votes and the whole node."""
+) -> bool:
+    """The same from the histograms of the left votes, the right votes and the whole node.
+
+    Says whether another cut agrees as much.
+    """
     left = right = all_votes = 0.0
     for at in range(column.first, column.blank):
         left, right = left + lefts[at, WEIGHT], right + rights[at, WEIGHT]
         all_votes += lefts[at, COUNT] + rights[at, COUNT]
-    lead, votes, previous = 0.0, 0.0, 0.0
+    lead, votes, previous, runner_up = 0.0, 0.0, 0.0, 0.0
     for at in range(column.first, column.blank):
         if node[at, COUNT] == 0:
             continue
         agreement = max(right - lead, left + lead)
-        if agreement > split.merit and 2 <= votes <= all_votes - 2:
-            split.merit = agreement
-            _cut(split, previous, values[at], LEFT if agreement == right - lead else RIGHT)
+        if 2 <= votes <= all_votes - 2:
+            runner_up = max(runner_up, min(agreement, split.merit))
+            if agreement > split.merit:
+                split.merit = agreement
+                _cut(split, previous, values[at], LEFT if agreement == right - lead else RIGHT)
         lead += rights[at, WEIGHT] - lefts[at, WEIGHT]
         votes += lefts[at, COUNT] + rights[at, COUNT]
         previous = values[at]
+    return bool(runner_up >= split.merit * (1 - NEAR * EPSILON))
 
 
 @step
@@ -651,6 +821,59 @@ def _mimic_by_levels(
 
 
 @step
+def _replay_votes(rows: Rows, x: Floats, side: Sides, mass: Floats, split: Record) -> None:
+    """`_mimic_by_rows` in R's order: the votes are added up from the top, then cross one by one."""
+    left_above = right_above = left_below = right_below = 0.0
+    votes = all_votes = 0
+    for position in range(len(rows) - 1, -1, -1):
+        row = rows[position]
+        left_above += mass[row, 0] * (side[row] == LEFT)
+        right_above += mass[row, 0] * (side[row] == RIGHT)
+        all_votes += side[row] != NEITHER
+    for position in range(len(rows) - 1):
+        row, following = rows[position], rows[position + 1]
+        left, right = mass[row, 0] * (side[row] == LEFT), mass[row, 0] * (side[row] == RIGHT)
+        left_below, right_below = left_below + left, right_below + right
+        left_above, right_above = left_above - left, right_above - right
+        votes += side[row] != NEITHER
+        alike, reverse = left_below + right_above, right_below + left_above
+        is_allowed = 2 <= votes <= all_votes - 2 and x[row] != x[following]
+        if is_allowed and max(alike, reverse) > split.merit:
+            split.merit = max(alike, reverse)
+            _cut(split, x[row], x[following], LEFT if alike >= reverse else RIGHT)
+
+
+@step
+def _recount_levels(
+    column: Record, rows: Rows, x: Floats, side: Sides, mass: Floats, lefts: Floats, rights: Floats
+) -> None:
+    """Add up each level's votes row by row, without the rounding that subtraction has left."""
+    for at in range(column.first, column.blank):
+        lefts[at, WEIGHT] = rights[at, WEIGHT] = 0.0
+    for row in rows:
+        if not np.isnan(x[row]):
+            lefts[column.first + int(x[row]), WEIGHT] += mass[row, 0] * (side[row] == LEFT)
+            rights[column.first + int(x[row]), WEIGHT] += mass[row, 0] * (side[row] == RIGHT)
+
+
+@step
+def _settle_votes(
+    start: int, size: int, least: float, columns: Columns, mass: Floats, scratch: Scratch
+) -> None:
+    """Replay each number whose surrogate may have an equal, in its own column or in another."""
+    for feature in range(len(columns.about)):
+        split, equals = scratch.found[feature], 0
+        if split.merit <= least or columns.about[feature].is_category:
+            continue
+        for other in scratch.found:
+            equals += abs(other.merit - split.merit) <= NEAR * EPSILON * split.merit
+        if equals > 1 or scratch.is_tied[feature]:
+            rows = scratch.spare[: _line_up(feature, start, size, columns, scratch)]
+            split.merit = 0.0
+            _replay_votes(rows, columns.x[feature], scratch.side, mass, split)
+
+
+@step
 def _find_surrogates(
     search: Record, node: Record, start: int, left: float, right: float,
     lefts: Floats, rights: Floats, whole: Floats,
@@ -658,23 +881,30 @@ def _find_surrogates(
 ) -> None:  # fmt: skip
     """Keep the splits of other columns that agree with the primary more than the majority does."""
     votes, majority = left + right, max(left, right)
+    least, side, mass = majority + 1e-10 * votes, scratch.side, target.mass
     for feature in range(len(columns.about)):
-        column, split = columns.about[feature], scratch.found[feature]
-        split.merit, split.blank = majority, NEITHER
+        column, split, x = columns.about[feature], scratch.found[feature], columns.x[feature]
+        rows = scratch.lanes[column.lane][start : start + node.n]
+        split.merit, split.blank, scratch.is_tied[feature] = majority, NEITHER, True
         if feature == grown.splits[node.split].feature:
             continue
         if column.lane:
-            rows = scratch.lanes[column.lane][start : start + node.n]
-            _mimic_by_rows(rows, columns.x[feature], scratch.side, target.mass, left, right, split)
+            _mimic_by_rows(rows, x, side, mass, left, right, split)
         elif column.is_category:
+            if search.replays_votes:
+                _recount_levels(column, rows, x, side, mass, lefts, rights)
             _mimic_by_levels(column, lefts, rights, scratch.found_levels, split)
         else:
-            _mimic_by_bins(column, columns.values, lefts, rights, whole, split)
-    least = majority + 1e-10 * votes
-    node.surrogates = _keep_best(search, search.maxsurrogate, least, columns.about, scratch, grown)
-    for split in grown.splits[search.splits_used - node.surrogates : search.splits_used]:
+            is_tied = _mimic_by_bins(column, columns.values, lefts, rights, whole, split)
+            scratch.is_tied[feature] = is_tied
+    if search.replays_votes:
+        _settle_votes(start, node.n, least, columns, mass, scratch)
+    for split in scratch.found:  # R ranks the shares, which can be equal where the sums are not
         split.adjusted = (split.merit - majority) / (votes - majority)
         split.merit /= votes
+    node.surrogates = _keep_best(
+        search, search.maxsurrogate, least / votes, columns.about, scratch, grown
+    )
 
 
 @step
@@ -742,7 +972,10 @@ def _divide(
 
     counted = NEITHER
     if unplaced or unplaced_held or search.keep_splits:
-        left, right = _weigh_votes(rows, side, target.mass)
+        voters, asked = rows, grown.splits[node.split].feature
+        if search.replays_votes and not columns.about[asked].is_category:
+            voters = scratch.spare[: _line_up(asked, start, node.n, columns, scratch)]
+        left, right = _weigh_votes(voters, side, target.mass)
         node.majority = LEFT if left > right else RIGHT
         if not search.learn_blanks and (left == right or not search.maxsurrogate):
             node.majority = NEITHER
@@ -773,6 +1006,8 @@ def _divide(
             chosen = rows[:n_left] if fewer == LEFT else rows[n_left : n_left + n_right]
             _fill(flat[top + 1], chosen, columns, target, scratch.tallies[0])
         _shift(flat[top], -1.0, flat[top + 1])
+    elif search.replays:
+        _part(scratch.lanes[-1][start : start + node.n], side, scratch.spare)
 
     node.left = child
     for is_right in range(2):
@@ -816,7 +1051,11 @@ def grow(
         node, tally = grown.nodes[job.node], grown.tallies[job.node]
         rows = scratch.lanes[0][job.start : job.start + node.n]
         _tally(rows, target.label, target.mass, tally)
-        node.risk = _risk(rows, tally, target, search)
+        if search.replays and job.depth:
+            rows = scratch.lanes[-1][job.start : job.start + node.n]
+        node.risk, grown.classes[job.node] = _risk(
+            rows, tally, scratch.accounts[-1], target, search
+        )
         kept = 0
         if node.n >= search.minsplit and node.risk > search.alpha and job.depth < search.maxdepth:
             if not search.keep_splits:

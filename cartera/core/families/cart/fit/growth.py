@@ -23,6 +23,7 @@ def grow_tree(search: Records, columns: Columns, target: Target, held_out: Bools
         grown = Grown(
             nodes=np.zeros(most_nodes, NODE),
             tallies=np.empty((most_nodes, width)),
+            classes=np.empty(most_nodes),
             splits=np.empty(most_splits, SPLIT),
             levels=np.empty(room, np.int8),
             ends=np.empty(len(held_out), np.uint32),
@@ -30,10 +31,13 @@ def grow_tree(search: Records, columns: Columns, target: Target, held_out: Bools
         state, scratch = search.copy(), _scratch(columns, held_out, settings["maxdepth"], width)
         size = grow(state, held_out, columns, target, scratch, grown)
         room *= 16
-    set_complexity(grown.nodes[:size], settings["alpha"], np.empty(size), np.empty(size))
+    # R keeps a split of classes that saves only rounding error, and its cp table shows it.
+    noise = 0.0 if settings["replays"] else 1e-13
+    set_complexity(grown.nodes[:size], settings["alpha"], noise, np.empty(size), np.empty(size))
     return Grown(
         grown.nodes[:size],
         grown.tallies[:size],
+        grown.classes[:size],
         grown.splits[: state[0]["splits_used"]],
         grown.levels[: state[0]["levels_used"]],
         grown.ends[held_out],
@@ -53,8 +57,10 @@ def _scratch(columns: Columns, held_out: Bools, depth: int, width: int) -> Scrat
         histograms=flat.reshape(len(flat), bins, width),
         flat=flat,
         tallies=np.empty((3, width)),
+        accounts=np.empty((bins + 2, width)),
         found=np.zeros(len(columns.about), SPLIT),
         found_levels=np.empty(bins, np.int8),
+        is_tied=np.empty(len(columns.about), np.bool_),
         sequence=np.empty(bins + 1, np.uint32),
         keys=np.empty(bins),
     )

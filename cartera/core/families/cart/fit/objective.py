@@ -2,8 +2,10 @@
 
 import math
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
+from numpy.typing import NDArray
 
 from cartera.core.arrays import Floats
 from cartera.core.errors import InvalidInput, listed, quoted
@@ -31,8 +33,6 @@ LARGEST = 1e30
 class Objective:
     params: CartParams
     target: Target
-    #: (classes,) each class's prior over its share of the book.
-    tilt: Floats
     #: What was subtracted from the amounts, to keep their sums precise.
     origin: float
     is_amount: bool
@@ -47,19 +47,16 @@ class Objective:
         label = np.zeros(len(y), np.uint8) if is_amount else y.astype(np.uint8)
         mass = np.column_stack([sample.weights, sample.weights * (y if is_amount else label > 0)])
 
-        tilt = _tilt(sample, params)
-        loss = 1 - np.eye(len(tilt))
+        prior, book = _prior_and_book(sample, params, label)
+        loss = 1 - np.eye(len(prior))
         if params.loss:
             loss[0, 1], loss[1, 0] = params.loss.refused_good, params.loss.missed_bad
-        factor = tilt if params.method == "class" else np.ones(len(tilt))
-        if params.method == "class" and params.loss:
-            factor = tilt * loss.sum(axis=1)
-            factor /= np.average(factor[label], weights=sample.weights)
-        target = Target(label, y, mass, factor, tilt[:, None] * loss)
+        factor = _altered(prior, book, loss) if params.method == "class" else np.ones(len(loss))
+        target = Target(label, y, mass, factor, prior / book, loss)
         shrinkage = params.shrinkage or 0.0
         if params.chooses_shrinkage:
             shrinkage = SHRINKAGES[0] * math.sqrt(len(y))
-        return cls(params, target, tilt, origin, is_amount, shrinkage)
+        return cls(params, target, origin, is_amount, shrinkage)
 
     def candidates(self) -> list["Objective"]:
         """The variants that share these trees, for cross-validation to choose from."""
@@ -72,12 +69,36 @@ class Objective:
         return self.params.method == "class"
 
     @property
+    def tilt(self) -> Floats:
+        """(classes,) the target's, but exactly 1 without a prior, so that an even leaf is even."""
+        return self.target.tilt if self.params.prior else np.ones(len(self.target.tilt))
+
+    @property
+    def cost(self) -> Floats:
+        """(true class, predicted class)"""
+        return self.tilt[:, None] * self.target.loss
+
+    @cached_property
+    def replays(self) -> bool:
+        """Whether rpart grows such a tree too, from sums that depend on the order of the rows."""
+        params = self.params
+        if not self.classifies or params.learns_blanks or params.split == "misclassification":
+            return False
+        is_tilted = len(self.tilt) > 2 or (self.target.factor != 1).any()
+        return bool(is_tilted) or self.has_fractional_weights
+
+    @property
+    def has_fractional_weights(self) -> bool:
+        weights = self.target.mass[:, 0]
+        return bool((weights != np.rint(weights)).any())
+
+    @property
     def cutoff(self) -> float | None:
         """The PD at which refusing and approving cost the same."""
         stated = self.classifies or self.params.loss or self.params.prior
         if self.is_amount or len(self.tilt) > 2 or not stated:
             return None
-        refusing, approving = self.target.cost[0, 1], self.target.cost[1, 0]
+        refusing, approving = self.cost[0, 1], self.cost[1, 0]
         return float(refusing / (refusing + approving))
 
     def search(self) -> Records:
@@ -96,7 +117,8 @@ class Objective:
         search["plain"] = (
             not self.is_amount and len(self.tilt) == 2 and (target.mass[:, 0] == 1).all()
         )
-        search["heaviest"] = target.factor.max()
+        search["heaviest"], search["replays"] = target.factor.max(), self.replays
+        search["replays_votes"] = self.replays and self.has_fractional_weights
         return search
 
     def observed(self, tallies: Floats) -> Floats:
@@ -121,11 +143,7 @@ class Objective:
 
     def predictions(self, grown: Grown) -> Floats:
         """(nodes,) what is compared with `target.y`: the class, or else the estimate."""
-        estimates = self.estimates(grown)
-        if not self.classifies:
-            return estimates - self.origin
-        chosen = estimates.argmax(axis=1) if self.cutoff is None else estimates > self.cutoff
-        return np.asarray(chosen, np.float64)
+        return grown.classes if self.classifies else self.estimates(grown) - self.origin
 
 
 def _class_weights(tallies: Floats) -> Floats:
@@ -149,15 +167,31 @@ def _node_sizes(params: CartParams, rows: int) -> tuple[int, int]:
     return max(20, 2 * minbucket), minbucket
 
 
-def _tilt(sample: Sample, params: CartParams) -> Floats:
-    names = sample.outcome.classes or ("good", "bad")
+def _prior_and_book(
+    sample: Sample, params: CartParams, label: NDArray[np.uint8]
+) -> tuple[Floats, Floats]:
+    """Each class's prior, and its share of the book: infinite if it has no rows, to weigh 0."""
+    names, weights = sample.outcome.classes or ("good", "bad"), sample.weights
+    if params.prior is None and params.method != "class":
+        return np.ones(len(names)), np.ones(len(names))
+    book = np.bincount(label, weights, len(names)) / weights.cumsum()[-1]
+    book[book == 0] = np.inf
     if params.prior is None:
-        return np.ones(len(names))
+        totals = np.array([_sum_as_in_r(weights[label == each]) for each in range(len(names))])
+        return totals / _sum_as_in_r(totals), book
     if set(params.prior) != set(names):
         raise InvalidInput(f'"prior" needs a share for each of {listed(names)}.', "params.prior")
-    book = np.bincount(sample.y.astype(np.intp), sample.weights, len(names))
-    prior = np.array([params.prior[name] for name in names])
-    return np.asarray(prior / np.where(book > 0, book / book.sum(), np.inf))
+    return np.array([params.prior[name] for name in names]), book
+
+
+def _sum_as_in_r(values: Floats) -> float:
+    return float(values.cumsum(dtype=np.longdouble)[-1:].sum())
+
+
+def _altered(prior: Floats, book: Floats, loss: Floats) -> Floats:
+    """Breiman's altered priors over the book's shares, rounded as in R: sums run term by term."""
+    stakes = prior[:, None] * loss
+    return np.asarray(stakes.cumsum(axis=1)[:, -1] / (stakes.cumsum()[-1] * book))
 
 
 def _require_suitable(sample: Sample, params: CartParams) -> None:

@@ -42,7 +42,7 @@ class Fold:
     def losses_at(self, thresholds: Floats, objective: Objective) -> Floats:
         """(2, thresholds) Σ loss and Σ loss² when the tree is pruned at each falling threshold."""
         nodes, sums = self.grown.nodes, np.zeros((len(self.grown.nodes), 2))
-        cost = objective.target.cost if objective.classifies else np.empty((0, 0))
+        cost = objective.cost if objective.classifies else np.empty((0, 0))
         predictions = objective.predictions(self.grown)
         add_losses(nodes, predictions, self.grown.ends, self.y, self.weights, cost, sums)
 
