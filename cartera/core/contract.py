@@ -117,7 +117,10 @@ class Contract:
         elif field.is_category and value == UNSEEN:
             code, why = "unseen_category", "holds a category that training never saw"
         else:
-            code, why = "out_of_range", f"is outside {field.low:.6g} to {field.high:.6g}"
+            code, why = (
+                "out_of_range",
+                f"is far from what training saw: outside {field.low:g} to {field.high:g}",
+            )
         return Notice(code, field.name, f"{quoted(field.name)} {why}.")
 
     def json_schema(self) -> Json:

@@ -7,14 +7,16 @@ from typing import Any
 
 import pyarrow as pa
 
+from cartera.core.arrays import Json
 from cartera.core.errors import InvalidInput
 from cartera.core.features import Feature
 from cartera.core.tables.applicants import Applicants, applicants_from_arrow, read_applicants
+from cartera.core.tables.grid import cells_from_objects
 from cartera.core.tables.options import ReadOptions
 from cartera.core.tables.reader import read_table, table_from_arrow
 from cartera.core.tables.table import Table
 
-#: A path, a pandas DataFrame, or whatever `pyarrow.table` takes, such as a dict of columns.
+#: A path, a pandas DataFrame, rows as dicts, or whatever `pyarrow.table` takes, such as a dict of columns.
 Data = Any
 
 
@@ -51,10 +53,27 @@ def _arrow(data: Data) -> pa.Table:
         names = [str(name) for name in data.columns]
         return pa.table([_column(values) for _, values in data.items()], names=names)
     try:
-        return pa.table(data)
-    except (TypeError, ValueError) as error:
-        message = f"Give a path, a DataFrame, an Arrow table or a dict of columns. {error}"
+        rows = _as_rows(data)
+        if rows is None:
+            return pa.table(data)
+        names = list(dict.fromkeys(name for row in rows for name in row))
+        return pa.table(
+            {str(n): cells_from_objects(n, [row.get(n) for row in rows]).values for n in names}
+        )
+    except (TypeError, ValueError):
+        message = "Give a path, a DataFrame, an Arrow table, a dict of columns, or rows as dicts."
         raise InvalidInput(message, "data") from None
+
+
+def _as_rows(data: Data) -> list[Json] | None:
+    """A list of dicts, or one applicant as a dict or a Series."""
+    if isinstance(data, list):
+        return [dict(row) for row in data]
+    row = data.to_dict() if hasattr(data, "iloc") else data
+    is_one = isinstance(row, dict) and all(
+        isinstance(v, str | int | float | None) for v in row.values()
+    )
+    return [row] if is_one else None
 
 
 def _column(values: Data) -> pa.Array:

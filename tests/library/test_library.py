@@ -75,3 +75,10 @@ def test_mistakes_are_named(model, loans):
 def test_a_leak_is_not_silent(loans):
     with pytest.warns(UserWarning, match="possible_leak"):
         cartera.fit(loans.assign(lost=loans.status == "bad"), target="status", bad="bad")
+
+
+def test_one_applicant_may_be_a_dict_a_series_or_in_a_list(model, loans):
+    expected = model.score(loans.head(2))["pd"].tolist()
+    assert model.score(loans.head(2).to_dict("records"))["pd"].to_pylist() == expected
+    for one in (loans.iloc[0], loans.iloc[0].to_dict()):
+        assert model.score(one)["pd"].to_pylist() == expected[:1]

@@ -38,7 +38,10 @@ class MissingFile(NotFound):
 def back_up(backend: Backend, file: Path) -> Manifest:
     revision = revision_of(backend.engine)
     if revision is None:
-        raise NotFound("There is no instance to back up: the database is empty.")
+        where = (
+            "CARTERA_DATABASE_URL" if backend.settings.database_url else backend.settings.data_dir
+        )
+        raise NotFound(f"There is no instance to back up: the database of {where} is empty.")
     if revision != latest_revision():
         raise Conflict("The database has another release's schema. Back it up with that release.")
     # An erasure rewrites files, which would then lack rows that the snapshot still has.

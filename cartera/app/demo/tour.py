@@ -7,12 +7,13 @@ import signal
 import time
 from contextlib import suppress
 from pathlib import Path
-from tempfile import TemporaryDirectory
+from tempfile import TemporaryDirectory, mkdtemp
 
 from cartera.app.cli.connection import errors_as_exits
 from cartera.app.cli.local import own_server
 from cartera.app.cli.output import progress_bar, say
 from cartera.app.launch import free_port
+from cartera.app.observing.files import share_metrics
 from cartera.app.scoring.schemas import APPLICANT
 from cartera_client import Client
 
@@ -23,6 +24,7 @@ def tour(port: int | None, keep_serving: bool) -> None:
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     with TemporaryDirectory(prefix="cartera-demo-") as folder:
         _use_only(folder)
+        share_metrics(Path(mkdtemp(dir=folder)))
         with own_server(jobs=True, port=port or free_port(8000)) as (url, key):
             with errors_as_exits(), Client(url, key) as client:
                 _fit(client)

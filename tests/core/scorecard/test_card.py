@@ -76,7 +76,7 @@ def test_the_card_comes_as_text_csv_and_a_picture_for_each_field(study):
     card = view(study)
     assert as_text(card).startswith("600 points mean 50 good to 1 bad")
     assert "no better than chance" in as_text(card)
-    assert as_csv(card).splitlines()[0] == "feature,bin,n,bad_rate,woe,points"
+    assert as_csv(card).splitlines()[0] == "feature,bin,points,n,bad_rate,woe"
     assert [panel.title for panel in card.picture.panels] == on_card(study)
     assert "rent" in as_svg(view(study, "Home").picture)
 

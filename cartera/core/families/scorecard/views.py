@@ -33,7 +33,8 @@ def scorecard(study: Study, query: CardQuery) -> View:
         "scale": card.scale.model_dump(),
     }
     picture = Chart([_panel(table) for table in tables] or [_panel_without_fields(card)])
-    return View(data, rows, _text(card, rows, whole=query.feature is None), picture)
+    points_first = [{key: row[key] for key in ("feature", "bin", "points")} | row for row in rows]
+    return View(data, points_first, _text(card, rows, whole=query.feature is None), picture)
 
 
 def _named(card: Scorecard, name: str) -> Characteristic:
