@@ -58,7 +58,8 @@ class Grid:
         slots = columns * self._is_category
         slots += self._slot_zero
         slots += passed
-        return self._cell_of_slot.take(np.fmin(slots, self._blank_slot, out=slots).astype(np.intp))
+        np.fmin(slots, self._blank_slot, out=slots)
+        return np.asarray(self._cell_of_slot.take(slots.astype(np.intp)))
 
     def by_field(self, table: Floats) -> list[Floats]:
         """A table with a row for each cell, cut into one for each field."""

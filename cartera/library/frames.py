@@ -16,7 +16,7 @@ from cartera.core.tables.options import ReadOptions
 from cartera.core.tables.reader import read_table, table_from_arrow
 from cartera.core.tables.table import Table
 
-#: A path, a pandas DataFrame, rows as dicts, or whatever `pyarrow.table` takes, such as a dict of columns.
+#: A path, a pandas DataFrame, rows as dicts, or whatever `pyarrow.table` takes.
 Data = Any
 
 

@@ -189,7 +189,9 @@ def test_each_report_comes_in_every_format_even_when_empty(api, guarded, rows):
         assert api.read(path, format="svg", **query).startswith("<svg")
         table = list(csv.reader(io.StringIO(api.read(path, format="csv", **query))))
         lines = api.read(path, format="text", **query).splitlines()
-        assert len(lines) == len(table) > 1 or (not rows and lines == ["No rows."])
+        assert f"n: {rows}" in lines
+        assert len(table) > 1 or not rows
+        assert all(any(line.startswith(row[0]) for line in lines) for row in table)
 
 
 def test_a_challenger_changes_no_answer_and_decides_as_it_would_live(api, loans, logit):
@@ -228,6 +230,21 @@ def test_a_challenger_says_how_many_applicants_it_would_refuse(api, loans):
     api.score_all(live, [first, second | {"age": "forty"}])
     shadow = api.read(f"/challengers/{live['name']}")
     assert (shadow["n"], shadow["refused"]) == (1, 1)
+
+
+def test_a_challenger_is_not_judged_on_a_field_that_nobody_sent(api, loans):
+    live = api.fit(loans, family="logit", exclude=["debt"], promote=True)
+    rival = api.fit(loans, family="logit", name=live["name"])
+    api.ask("PUT", f"/challengers/{live['name']}", {"model_id": rival["id"]})
+    api.score_all(live, [each | {"debt": None} for each in applicants_of(loan_book(5))])
+    assert '"debt"' in api.read(f"/challengers/{live['name']}", 409)["detail"]
+
+
+def test_a_backtest_in_text_says_how_many_decisions_it_covers(api, logit):
+    api.score_all(logit, applicants_of(loan_book(5)))
+    text = api.read(f"/models/{logit['id']}/backtest", format="text")
+    assert "0 of 5 decisions have an outcome" in text
+    api.read(f"/models/{logit['id']}/backtest", 422, since="2027-02-01", until="2026-01-01")
 
 
 def test_decisions_with_outcomes_become_a_dataset(api, guarded):

@@ -2,7 +2,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from tests.api.applicants import SAFE
+from tests.api.applicants import RISKY, SAFE
 from tests.api.monitored import score_book
 from tests.support.books import loan_book
 from tests.support.server import unique
@@ -100,3 +100,11 @@ def test_a_file_of_decision_ids_and_flags(api, logit):
 )
 def test_an_outcome_needs_a_loan_and_an_answer(api, outcome):
     assert send(api, outcome, status=422)["errors"][0]["field"].startswith("outcomes.0")
+
+
+def test_an_outcome_goes_to_the_application_that_was_granted(api, logit):
+    reference = unique("APP")
+    granted, declined = (api.score(logit, each, reference=reference) for each in (SAFE, RISKY))
+    api.ask("POST", "/outcomes", {"outcomes": [{"reference": reference, "bad": False}]})
+    assert api.read(f"/decisions/{granted['decision_id']}")["outcome"]["bad"] is False
+    assert api.read(f"/decisions/{declined['decision_id']}")["outcome"] is None

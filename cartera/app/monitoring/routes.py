@@ -21,7 +21,7 @@ FairnessIn, PeriodIn = with_format(FairnessQuery), with_format(Period)
 
 async def _report(app: App, report: str, subject: str, query: Strict) -> Response:
     asked, format = without_format(query)
-    return formatted(await app.offload(f"monitoring.{report}", subject, asked, format), format)
+    return formatted(await app.offload("monitoring.report", report, subject, asked, format), format)
 
 
 @router.get("/models/{model_id}/drift")

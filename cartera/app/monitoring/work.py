@@ -29,7 +29,7 @@ from cartera.app.scoring.live import load_served
 from cartera.core.arrays import Ints, Json
 from cartera.core.binning import Bins
 from cartera.core.coding import code_rows
-from cartera.core.errors import NotFound
+from cartera.core.errors import Conflict, NotFound, listed
 from cartera.core.monitoring import backtest as backtesting
 from cartera.core.monitoring import drift as drifting
 from cartera.core.monitoring import fairness as fair
@@ -38,32 +38,34 @@ from cartera.core.monitoring.shadow import Side, shadow
 from cartera.core.rendering.formats import render
 from cartera.core.scoring import APPROVE, Scorer
 from cartera.core.tables.table import Table
-from cartera.core.views import Format
+from cartera.core.views import Format, View
 
 _NO_GROUPS = 'This version has no protected column. Fit with "protected", or name a "feature".'
 
 
-def drift(backend: Backend, id: str, asked: Json, format: Format) -> bytes:
+def report(backend: Backend, name: str, subject: str, asked: Json, format: Format) -> bytes:
+    return render(REPORTS[name](backend, subject, asked), format)
+
+
+def drift(backend: Backend, id: str, asked: Json) -> View:
     query, trained = DriftQuery.parse(asked), _scorer(backend, id).trained
     tally, wanted = drifting.Tally(_baseline(backend, id)), {f.name for f in trained.features}
     for logged in read_log(backend, Scope.of([id], query), trained.columns, wanted):
         x = logged.asked.coded(trained.features)
         for month, rows in by_month(logged.ids):
             tally.add(month, logged.pd[rows], x[rows])
-    return render(drifting.drift(tally, query.table), format)
+    return drifting.drift(tally, query.table)
 
 
-def backtest(backend: Backend, id: str, asked: Json, format: Format) -> bytes:
+def backtest(backend: Backend, id: str, asked: Json) -> View:
     query = BacktestQuery.parse(asked)
     scope = Scope.of([id], query)
     vintages, grades = read_vintages(backend, scope)
     overrides, development = read_overrides(backend, scope), _development(backend, id)
-    return render(
-        backtesting.backtest(vintages, grades, overrides, development, query.table), format
-    )
+    return backtesting.backtest(vintages, grades, overrides, development, query.table)
 
 
-def fairness(backend: Backend, id: str, asked: Json, format: Format) -> bytes:
+def fairness(backend: Backend, id: str, asked: Json) -> View:
     query, scorer = FairnessQuery.parse(asked), _scorer(backend, id)
     train, test = load_tables(backend, id)
     names = [query.feature] if query.feature else scorer.trained.recipe.protected
@@ -75,10 +77,10 @@ def fairness(backend: Backend, id: str, asked: Json, format: Format) -> bytes:
         notes.append(backtesting.ONLY_APPROVED)
     else:
         on, judged, members = _on_held_out(backend, id, test, scorer, groups)
-    return render(fair.fairness(on, judged, list(zip(groups, members, strict=True)), notes), format)
+    return fair.fairness(on, judged, list(zip(groups, members, strict=True)), notes)
 
 
-def challenger(backend: Backend, name: str, asked: Json, format: Format) -> bytes:
+def challenger(backend: Backend, name: str, asked: Json) -> View:
     """The challenger decides now on what was logged, so it cannot have touched an answer."""
     standing = challengers.find_challenger(backend, name)
     period = Period.parse({"since": standing.since} | asked)
@@ -88,9 +90,11 @@ def challenger(backend: Backend, name: str, asked: Json, format: Format) -> byte
         challengers.scorer_of(backend, name, standing.model_id),
     )
     slices, refused = [], 0
+    carried = np.zeros(len(scorer.contract.fields), dtype=bool)
     for logged, taken, x in as_scored_by(backend, scope, scorer):
         refused += int((~taken).sum())
         if len(x):
+            carried |= ~np.isnan(x).all(axis=0)
             made = scorer.decide(x)
             live = [logged.ids[taken], logged.pd[taken], logged.verdict[taken]]
             slices.append([*live, made.pd, made.verdict.astype(np.int8)])
@@ -99,8 +103,19 @@ def challenger(backend: Backend, name: str, asked: Json, format: Format) -> byte
     from_log = dataset_id in refitting.made_from_log(backend)
     fitted_on = np.isin(ids, refitting.decisions_in(backend, dataset_id) if from_log else ids[:0])
     about = {"name": name, "model_id": standing.model_id, "since": period.since, "refused": refused}
+    lacking = [
+        scorer.contract.fields[at].name for at in scorer.trained.model.used if not carried[at]
+    ]
+    if len(ids) and lacking:
+        raise Conflict(
+            f"No logged applicant carried {listed(lacking)}, which the challenger uses. "
+            "Send those fields to /score too, and then compare."
+        )
     y = Outcomes(backend, scope).of(ids)
-    return render(shadow(Side(*sides[:2]), Side(*sides[2:]), y, fitted_on, about), format)
+    return shadow(Side(*sides[:2]), Side(*sides[2:]), y, fitted_on, about)
+
+
+REPORTS = {each.__name__: each for each in (drift, backtest, fairness, challenger)}
 
 
 def dataset(backend: Backend, request: LogDatasetRequest, by: Caller) -> Json:

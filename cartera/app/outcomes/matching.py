@@ -9,7 +9,7 @@ import sqlalchemy as sa
 from cartera.app.backend import Backend
 from cartera.app.decisions.ids import parse_id
 from cartera.app.decisions.service import MADE
-from cartera.app.decisions.tables import decisions
+from cartera.app.decisions.tables import decisions, overrides
 from cartera.app.outcomes.tables import outcomes
 from cartera.app.registry.tables import models
 from cartera.core.errors import NotFound
@@ -73,13 +73,16 @@ def _decisions_of(db: sa.Connection, reports: Sequence[Report]) -> Iterator[list
 
 def _by_reference(db: sa.Connection, references: list[str | None]) -> dict[str | None, list[int]]:
     """One decision under each model's name, so that a loan that was scored twice counts once:
-    the one that has an outcome already, or else the latest."""
+    the one with an outcome already, or else the latest approval, referral or decline, in turn."""
+    overruled = sa.select(overrides.c.decision).where(overrides.c.decision_id == decisions.c.id)
+    last = overruled.order_by(overrides.c.id.desc()).limit(1).scalar_subquery()
+    final = sa.func.coalesce(last, decisions.c.decision)
     query = (
         sa.select(decisions.c.reference, models.c.name, decisions.c.id)
         .join_from(decisions, models, models.c.id == decisions.c.model_id)
         .outerjoin(outcomes, outcomes.c.decision_id == decisions.c.id)
         .where(decisions.c.reference.in_(references), ~decisions.c.trial, MADE)
-        .order_by(outcomes.c.bad.is_not(None), decisions.c.id)
+        .order_by(outcomes.c.bad.is_not(None), final == "approve", final == "refer", decisions.c.id)
     )
     chosen = {(reference, name): id for reference, name, id in db.execute(query).all()}
     found = defaultdict(list)

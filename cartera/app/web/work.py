@@ -2,14 +2,14 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from functools import lru_cache, partial
+from functools import lru_cache
 from typing import Any
 
 import orjson
 
 from cartera.app.backend import Backend
 from cartera.app.datasets.storage import load_table
-from cartera.app.processes import work_named
+from cartera.app.monitoring.work import REPORTS
 from cartera.app.registry.studies import load_study
 from cartera.app.web.exhibits import Exhibit, Picture
 from cartera.app.web.trees import crown, splits
@@ -20,6 +20,7 @@ from cartera.core.outcomes import MOST_LABELS
 from cartera.core.profile import views
 from cartera.core.profile.query import ProfileQuery
 from cartera.core.rendering.pictures import as_svg
+from cartera.core.serial import to_json
 from cartera.core.views import Chart, Diagram, Panel, View
 
 MOST_ROWS = 1000
@@ -31,11 +32,14 @@ def analysis(backend: Backend, id: str, name: str, query: Json) -> Exhibit:
 
 
 def monitoring(backend: Backend, id: str, name: str, query: Json) -> Exhibit:
-    report = partial(work_named(f"monitoring.{name}"), backend, id, query)
-    exhibit = _exhibit(lambda: _monitored(orjson.loads(report("json"))))
-    if not (exhibit.table and exhibit.data["n"]):
+    try:
+        view = REPORTS[name](backend, id, query)
+    except (InvalidInput, Conflict) as error:
+        return Exhibit(refusal=error.message)
+    exhibit = Exhibit.of(_monitored(orjson.loads(to_json(view.data))), MOST_ROWS)
+    if not (exhibit.table and exhibit.data["n"] and view.picture):
         return exhibit
-    return replace(exhibit, pictures=[Picture(name, report("svg").decode())])
+    return replace(exhibit, pictures=[Picture(name, as_svg(view.picture))])
 
 
 def _monitored(data: Json) -> View:

@@ -10,6 +10,7 @@ from scipy.special import betainc, ndtr
 from cartera.core.arrays import Floats, Ints, Json
 from cartera.core.evaluation.proportions import exceeds_p, ratio
 from cartera.core.evaluation.ranking import Ranking
+from cartera.core.rendering.tables import headed_text
 from cartera.core.views import Chart, Panel, Series, View
 
 ONLY_APPROVED = (
@@ -106,7 +107,7 @@ def backtest(
             _NARROWER,
         ],
     }
-    return View(data, data[table], picture=_picture(data))
+    return View(data, data[table], headed_text(data, data[table]), _picture(data))
 
 
 def _coverage(decisions: int, approved: int, outcomes: int) -> Json:

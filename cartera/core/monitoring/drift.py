@@ -11,6 +11,7 @@ from cartera.core.binning import Bins, even_bins
 from cartera.core.evaluation.proportions import effective_rows
 from cartera.core.features import Feature
 from cartera.core.monitoring.asked import REFUSED
+from cartera.core.rendering.tables import headed_text
 from cartera.core.study import Study
 from cartera.core.threads import in_parallel
 from cartera.core.views import Chart, Panel, Series, View
@@ -86,7 +87,8 @@ def drift(tally: Tally, table: str = "features") -> View:
         for month, counts in sorted(tally.months.items())
     ]
     data = whole | {"months": months}
-    return View(data, _table(data, table), picture=_picture(data))
+    rows = _table(data, table)
+    return View(data, rows, headed_text(data, rows), _picture(data))
 
 
 def _period(baseline: Baseline, counts: Ints, periods: int) -> Json:

@@ -14,6 +14,7 @@ from cartera.core.evaluation.ranking import Z_95
 from cartera.core.features import Feature
 from cartera.core.monitoring.asked import REFUSED, field_of
 from cartera.core.monitoring.backtest import ranking_of
+from cartera.core.rendering.tables import headed_text
 from cartera.core.tables.table import Column
 from cartera.core.views import Chart, Panel, Series, View
 
@@ -60,7 +61,12 @@ def fairness(
     features = [_feature(groups, member, judged) for groups, member in fields]
     rows = [{"feature": each["feature"], **group} for each in features for group in each["groups"]]
     data = {"on": on, "n": len(judged.pd), "features": features, "notes": list(notes)}
-    return View(data, rows, picture=Chart([panel for each in features for panel in _panels(each)]))
+    return View(
+        data,
+        rows,
+        headed_text(data, rows),
+        Chart([panel for each in features for panel in _panels(each)]),
+    )
 
 
 def impact_interval(rate: float, rows: float, best: float, best_rows: float) -> list[float]:
@@ -68,6 +74,8 @@ def impact_interval(rate: float, rows: float, best: float, best_rows: float) -> 
     if rate == 0:
         return [0.0, ratio(exact_interval(0, rows)[1], best)]
     reach = Z_95 * math.sqrt((1 - rate) / (rate * rows) + (1 - best) / (best * best_rows))
+    if rate == 1:  # Katz sees no doubt in a group that was approved whole, however small.
+        return [exact_interval(1, rows)[0] / best * math.exp(-reach), math.exp(reach) / best]
     return [rate / best * math.exp(-reach), rate / best * math.exp(reach)]
 
 

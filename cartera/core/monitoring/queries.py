@@ -1,9 +1,9 @@
 """What may be asked of the reports."""
 
-from datetime import datetime
-from typing import Literal
+from datetime import UTC, datetime
+from typing import Literal, Self
 
-from pydantic import Field
+from pydantic import Field, field_validator, model_validator
 
 from cartera.core.schema import Strict, Text
 
@@ -13,6 +13,17 @@ class Period(Strict):
     """Decisions made from this moment on. Without a zone, it is UTC."""
     until: datetime | None = None
     """Decisions made before this moment."""
+
+    @field_validator("since", "until")
+    @classmethod
+    def _in_utc(cls, moment: datetime | None) -> datetime | None:
+        return moment and moment.replace(tzinfo=moment.tzinfo or UTC)
+
+    @model_validator(mode="after")
+    def _in_order(self) -> Self:
+        if self.since and self.until and self.since > self.until:
+            raise ValueError('"since" is after "until"')
+        return self
 
 
 class DriftQuery(Period):

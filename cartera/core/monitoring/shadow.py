@@ -9,6 +9,7 @@ from cartera.core.arrays import Bools, Floats, Ints, Json
 from cartera.core.evaluation.proportions import ratio
 from cartera.core.evaluation.ranking import Z_95, Ranking
 from cartera.core.monitoring.backtest import ONLY_APPROVED, discrimination, ranking_of
+from cartera.core.rendering.tables import headed_text
 from cartera.core.scoring import APPROVE, VERDICTS
 from cartera.core.views import Chart, Panel, Series, View
 
@@ -45,7 +46,8 @@ def shadow(live: Side, challenger: Side, y: Floats, fitted_on: Bools, about: Jso
     sides = ("live", "challenger")
     counts = [Series(side, VERDICTS, [data[side][v] for v in VERDICTS], "bars") for side in sides]
     picture = Chart([Panel("Decisions", "", "Applicants", counts)])
-    return View(data, [{"model": side, **data[side]} for side in sides], picture=picture)
+    table = [{"model": side, **data[side]} for side in sides]
+    return View(data, table, headed_text(data, table), picture)
 
 
 def _side(side: Side, y: Floats, known: Bools) -> Json:

@@ -31,6 +31,17 @@ def as_text(view: View) -> str:
     return text_table(_table_of(view)) if view.text is None else printable(view.text)
 
 
+def headed_text(data: Json, table: Sequence[Json]) -> str:
+    """A table under the figures and above the notes that it cannot be read without."""
+    figures = [
+        f"{key}: {one_line(_written(value, _rounded))}\n"
+        for key, value in data.items()
+        if isinstance(value, str | int | float) and _written(value, _rounded)
+    ]
+    parts = "".join(figures), text_table(table), "".join(f"{n}\n" for n in data.get("notes", ()))
+    return "\n".join(filter(None, parts))
+
+
 def text_table(rows: Sequence[Json]) -> str:
     """Columns under their names: words to the left, numbers to the right."""
     columns = []

@@ -2,11 +2,10 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from datetime import date, time
 from functools import cached_property
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 import orjson
@@ -17,9 +16,6 @@ from numpy.typing import NDArray
 from cartera.core.arrays import Bools, Floats, Ints
 from cartera.core.errors import InvalidInput, listed, quoted
 from cartera.core.values import label_of
-
-Item = TypeVar("Item")
-Answer = TypeVar("Answer")
 
 #: Past this, a float64 cannot hold every whole number.
 LARGEST_EXACT = 2**53
@@ -208,9 +204,3 @@ def marks_in(text: pa.ChunkedArray, marks: Iterable[str]) -> list[str]:
     block = b"".join(codes[starts[0] : starts[-1]].data for codes, starts in parts)
     # Looking for a single byte is the quickest way to rule a mark out.
     return [mark for mark in marks if mark.encode()[0] in block and mark.encode() in block]
-
-
-def in_parallel(work: Callable[[Item], Answer], items: Iterable[Item]) -> list[Answer]:
-    """`work` on each column. Arrow and NumPy let go of the interpreter while they compute."""
-    with ThreadPoolExecutor(pa.cpu_count()) as pool:
-        return list(pool.map(work, items))

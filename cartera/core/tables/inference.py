@@ -23,7 +23,6 @@ from cartera.core.tables.grid import (
     Grid,
     column_notes,
     flags,
-    in_parallel,
 )
 from cartera.core.tables.labels import (
     Words,
@@ -33,6 +32,7 @@ from cartera.core.tables.labels import (
 from cartera.core.tables.numbers import Convention, Evidence, read_numbers, require_one_scale, weigh
 from cartera.core.tables.options import ColumnType, DateOrder, ReadOptions
 from cartera.core.tables.table import Column, Table
+from cartera.core.threads import in_parallel
 from cartera.core.values import NumberStyle
 
 _DATE_NAME = re.compile(r"\b(date|dt|dob|fecha|fec)\b")

@@ -31,9 +31,25 @@ RANDOM_TABLES = {
 }
 
 
-def assert_equal_to_rpart(cases):
+#: Where sums round, the order of rows with equal values can decide an exact tie, and rpart's order
+#: is not ours. These are all the fits here in which that shows, and where it first does.
+DECIDED_BY_ROW_ORDER = {
+    "random": {("sampling weights", 9): "xerror", ("sampling weights", 14): "node 19: tie"},
+    "german": {
+        ("loss", 0): "node 17: tie",
+        ("sampling weights", 0): "node 18: tie",
+        # The same tie: below one of the two splits, nothing is worth this cp.
+        ("sampling weights", 0.01): "node 18: leaf",
+    },
+    "hmeq": {("all three", 0): "node 147: tie", ("prior", 0): "node 291: tie"},
+}
+
+
+def assert_equal_to_rpart(cases, but=None):
     found = map(differences, cases.values(), by_rpart(cases.values()))
-    assert {name: each for name, each in zip(cases, found, strict=True) if each} == {}
+    known = DECIDED_BY_ROW_ORDER.get(but, {})
+    differing = {name: each for name, each in zip(cases, found, strict=True) if each}
+    assert {name: each[: len(known.get(name, each))] for name, each in differing.items()} == known
 
 
 def test_random_tables():
@@ -42,7 +58,8 @@ def test_random_tables():
             (kind, seed): random_case(seed, **settings)
             for kind, settings in RANDOM_TABLES.items()
             for seed in range(25)
-        }
+        },
+        but="random",
     )
 
 
@@ -74,7 +91,8 @@ def test_credit_books(name):
             (kind, cp): Case(table, {"method": "class", "cp": cp, **params}, book.bad)
             for kind, (table, params) in settings.items()
             for cp in (0, 0.01)
-        }
+        },
+        but=name,
     )
 
 

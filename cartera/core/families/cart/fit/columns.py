@@ -14,7 +14,6 @@ from numpy.typing import NDArray
 from cartera.core.arrays import Floats, Ints
 from cartera.core.errors import InvalidInput, quoted
 from cartera.core.families.cart.fit.compiled import kernel
-from cartera.core.families.cart.fit.ordering import order_as_in_r
 from cartera.core.families.cart.records import Records
 from cartera.core.features import Feature
 from cartera.core.sample import Sample
@@ -51,12 +50,12 @@ class Columns(NamedTuple):
     #: (lanes, rows); lane 0 is the rows as they came. Where R's order is asked for, one more
     #: lane is that in which R adds up a node's risk: the first column's, with its blanks.
     lanes: Rows
-    #: (features, rows) each row's place in R's order of a number with bins. Empty unless asked for.
+    #: (features, rows) each row's place in the stable order of a number with bins. Empty unless asked for.
     places: Floats
 
 
-def code_columns(sample: Sample, as_in_r: bool, pool: Executor) -> Columns:
-    """`as_in_r` asks for rows of equal value in R's order, which takes longer to find."""
+def code_columns(sample: Sample, replays: bool, pool: Executor) -> Columns:
+    """`replays` asks for rows of equal value in the file's order, which takes longer to find."""
     x = np.ascontiguousarray(sample.x.T)
     codes = np.empty(x.shape, np.uint16)
     binned = list(pool.map(_bin, sample.features, x, codes))
@@ -70,13 +69,13 @@ def code_columns(sample: Sample, as_in_r: bool, pool: Executor) -> Columns:
     common = np.array([_common(counts) for _, counts in binned])
     about["common"] = np.where(common < 0, -1, about["first"] + common)
 
-    lanes = np.empty((1 + len(many) + as_in_r, len(sample)), np.uint32)
+    lanes = np.empty((1 + len(many) + replays, len(sample)), np.uint32)
     lanes[0] = np.arange(len(sample))
-    if as_in_r:
-        lanes[-1] = lanes[0] if sample.features[0].is_category else order_as_in_r(x[0])
-    sorting = pool.map(_sort_as_in_r if as_in_r else _sort, (x[at] for at in many), lanes[1:])
-    places = np.empty(x.shape if as_in_r else (0, 0))
-    few = np.flatnonzero((sizes > 0) & (about["is_category"] == 0) & as_in_r)
+    if replays:
+        lanes[-1] = lanes[0] if sample.features[0].is_category else _stable_order(x[0])
+    sorting = pool.map(_sort_stably if replays else _sort, (x[at] for at in many), lanes[1:])
+    places = np.empty(x.shape if replays else (0, 0))
+    few = np.flatnonzero((sizes > 0) & (about["is_category"] == 0) & replays)
     placing = pool.map(_note_places, (x[at] for at in few), (places[at] for at in few))
     listed = sum(
         c.sum() - c[at] * (at >= 0) for (_, c), at in zip(binned, common, strict=True) if len(c)
@@ -110,13 +109,18 @@ def _sort(x: Floats, lane: Rows) -> None:
     lane[:] = np.fmin(x, np.inf).argsort()
 
 
-def _sort_as_in_r(x: Floats, lane: Rows) -> None:
-    rows = order_as_in_r(x)
+def _stable_order(x: Floats) -> Ints:
+    """The rows by rising value, with blanks among the zeros."""
+    return np.nan_to_num(x).argsort(kind="stable")
+
+
+def _sort_stably(x: Floats, lane: Rows) -> None:
+    rows = _stable_order(x)
     lane[:] = rows[np.isnan(x[rows]).argsort(kind="stable")]
 
 
 def _note_places(x: Floats, places: Floats) -> None:
-    places[order_as_in_r(x)] = np.arange(len(x))
+    places[_stable_order(x)] = np.arange(len(x))
     places[np.isnan(x)] = np.inf
 
 

@@ -535,7 +535,7 @@ def _open_accounts(
 def _replay_rows(
     search: Record, rows: Rows, x: Floats, target: Target, scratch: Scratch, split: Record
 ) -> None:
-    """The best cut of rows that are in R's order of `x`."""
+    """The best cut of rows that are in the order of `x`."""
     low, high = scratch.accounts[-2], scratch.accounts[-1]
     _open_accounts(search, rows, x, target, low, high)
     for position in range(len(rows) - search.minbucket):
@@ -585,7 +585,7 @@ def _replay_levels(
 
 @step
 def _line_up(feature: int, start: int, size: int, columns: Columns, scratch: Scratch) -> int:
-    """List in `spare` a node's rows that have this number, in R's order, and count them."""
+    """List in `spare` a node's rows that have this number, by rising value, and count them."""
     lane, rows = columns.about[feature].lane, scratch.spare[:size]
     for position in range(size):
         rows[position] = scratch.lanes[lane, start + position]
