@@ -88,15 +88,19 @@ def connect(settings: Settings, patience: int = 30) -> sa.Engine:
 
 
 def checkpoint(engine: sa.Engine) -> None:
-    """Copy SQLite's write-ahead log into the database, while nobody can write.
+    """Copy SQLite's write-ahead log into the database, while nobody can restart the log.
 
     Before 3.51.3, a checkpoint that begins just as another connection restarts the log can lose
-    committed rows (https://sqlite.org/wal.html#the_wal_reset_bug). Automatic checkpoints take no
-    write lock, so they are off. A FULL one would make scoring wait for every long reader.
+    committed rows (https://sqlite.org/wal.html#the_wal_reset_bug), so automatic ones are off.
+    Most is copied beside a reader, which either pins the log or, if it was all copied already,
+    bars any copying. Writers wait only for the rest. FULL would make them wait for long readers.
     """
     with engine.connect() as guard, engine.connect() as db:
-        guard.exec_driver_sql("BEGIN IMMEDIATE")
-        db.exec_driver_sql("PRAGMA wal_checkpoint(PASSIVE)").all()
+        for begin in ("BEGIN", "BEGIN IMMEDIATE"):
+            guard.exec_driver_sql(begin)
+            guard.exec_driver_sql("PRAGMA schema_version").all()
+            db.exec_driver_sql("PRAGMA wal_checkpoint(PASSIVE)").all()
+            guard.rollback()
 
 
 def by_id(db: sa.Connection, query: sa.Select[Any], id: str, what: str) -> Row:

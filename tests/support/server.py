@@ -108,6 +108,8 @@ class Server:
         self.api = Api(self.url)
 
     def __enter__(self):
+        if self.api.is_closed:
+            self.api = Api(self.url)
         self.start()
         return self
 

@@ -13,7 +13,7 @@ from cartera.app.datasets.tables import datasets
 from cartera.app.db import new_id, now
 from cartera.app.keys.callers import Caller
 from cartera.core.arrays import Json
-from cartera.core.tables.table import Table
+from cartera.core.tables.table import Column, Table
 
 ROWS_PER_GROUP = 1 << 18
 
@@ -44,10 +44,15 @@ def write_table(backend: Backend, id: str, table: Table) -> None:
             table.to_arrow(),
             stream,
             row_group_size=ROWS_PER_GROUP,
-            use_dictionary=[c.name for c in table.columns if c.type == "category"],
+            use_dictionary=[c.name for c in table.columns if _repeats(c)],
             compression=packed,
             write_statistics=False,
         )
+
+
+def _repeats(column: Column) -> bool:
+    """Whether a dictionary of its values pays, judging by its first rows."""
+    return column.type == "category" or len(column.values[:10_000].unique()) < 1000
 
 
 def open_dataset(backend: Backend, id: str) -> pq.ParquetFile:

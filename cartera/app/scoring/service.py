@@ -85,7 +85,7 @@ class Scoring:
         return None
 
     def _earlier(self, caller: Caller, once: Idempotency) -> Entry | None:
-        for entry in self._desk.journal.earlier([caller.id], [once.key]):
+        for entry in self._desk.journal.writer.earlier([caller.id], [once.key]):
             once.require_same(entry.request_sha256)
             return entry
         return None

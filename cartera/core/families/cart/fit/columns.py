@@ -50,7 +50,7 @@ class Columns(NamedTuple):
     #: (lanes, rows); lane 0 is the rows as they came. Where R's order is asked for, one more
     #: lane is that in which R adds up a node's risk: the first column's, with its blanks.
     lanes: Rows
-    #: (features, rows) each row's place in the stable order of a number with bins. Empty unless asked for.
+    #: (features, rows) each row's place in the order of a number with bins. Empty unless asked.
     places: Floats
 
 
