@@ -1,6 +1,6 @@
 """Datasets as Parquet files."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 
 import pyarrow as pa
@@ -18,8 +18,10 @@ from cartera.core.tables.table import Column, Table
 ROWS_PER_GROUP = 1 << 18
 
 
-def store_table(backend: Backend, table: Table, name: str, sha256: str, by: Caller) -> Json:
-    """Save a table as a new dataset, and return its row."""
+def store_table(
+    backend: Backend, table: Table, name: str, checksum: Callable[[], str], by: Caller
+) -> Json:
+    """Save a table as a new dataset, and return its row. The rest is done while it is written."""
     id = new_id("ds")
     with ThreadPoolExecutor(1) as beside:
         written = beside.submit(write_table, backend, id, table)
@@ -27,6 +29,7 @@ def store_table(backend: Backend, table: Table, name: str, sha256: str, by: Call
             {"name": c.name, "type": c.type, "missing": c.missing, "distinct": c.distinct}
             for c in table.columns
         ]
+        sha256 = checksum()
         written.result()
     row = {"id": id, "name": name, "rows": table.rows, "sha256": sha256, "columns": columns}
     row |= {"notes": list(table.notes), "created_at": now()}

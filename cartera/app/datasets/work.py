@@ -1,5 +1,4 @@
 import hashlib
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from cartera.app.backend import Backend
@@ -15,9 +14,7 @@ from cartera.core.views import Format, View
 
 
 def ingest(backend: Backend, path: Path, name: str, options: ReadOptions, by: Caller) -> Json:
-    with ThreadPoolExecutor(1) as beside:
-        sha256 = beside.submit(_sha256, path)
-        return store_table(backend, read_table(path, options), name, sha256.result(), by)
+    return store_table(backend, read_table(path, options), name, lambda: _sha256(path), by)
 
 
 def rows(backend: Backend, id: str, start: int, count: int, format: Format) -> bytes:

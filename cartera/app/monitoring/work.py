@@ -124,7 +124,7 @@ def dataset(backend: Backend, request: LogDatasetRequest, by: Caller) -> Json:
     # An erasure that comes meanwhile waits, and then finds this dataset.
     with own_turn(backend):
         table = refitting.logged_table(backend, Scope.of(model_ids, request), version)
-        row = store_table(backend, table, name, refitting.digest(table), by)
+        row = store_table(backend, table, name, lambda: refitting.digest(table), by)
         with backend.engine.begin() as db:
             db.execute(log_datasets.insert().values(dataset_id=row["id"]))
     return row
