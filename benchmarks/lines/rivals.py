@@ -1,5 +1,6 @@
 """Fitting naive Bayes, nearest neighbours and a network, and scoring, beside scikit-learn."""
 
+import warnings
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -83,6 +84,7 @@ class Fold:
 
 
 def run() -> Iterator[Result]:
+    warnings.filterwarnings("ignore", "Bins whose width are too small")
     for fold in map(Fold, ("taiwan", "gmsc")):
         for family, peer, pipeline in PEERS:
             yield compare(fold, family, peer, pipeline())

@@ -4,6 +4,7 @@ import json
 import signal
 import socket
 import subprocess
+from functools import partial
 
 import psutil
 import pytest
@@ -41,7 +42,9 @@ def test_ending_the_command_cancels_the_fit_and_leaves_no_process(server, client
     slow = ("--family", "mlp", "-p", "hidden=[256,256]", "-p", "validation=0")
     command = [*CARTERA, "fit", loans["id"], *OUTCOME, *slow, "-p", "max_epochs=10000"]
     env = environment(CARTERA_DATA_DIR=server.settings["CARTERA_DATA_DIR"])
-    with subprocess.Popen(command, env=env, stderr=subprocess.PIPE) as fitting:
+    # A shell's background job ignores Ctrl-C, and its children inherit that.
+    heed = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
+    with subprocess.Popen(command, env=env, stderr=subprocess.PIPE, preexec_fn=heed) as fitting:
         job = eventually(
             lambda: next((j for j in client.pages("/jobs", status="running") if j["progress"]), 0)
         )
