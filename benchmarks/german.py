@@ -18,7 +18,7 @@ from sklearn.tree import DecisionTreeClassifier
 
 from benchmarks.harness import public_file
 from benchmarks.serving import QUIET, environment_of, serving
-from cartera.app.launch import free_port
+from cartera.app.ports import free_port
 from tests.support.server import Server
 
 FILE = "german/german.csv"

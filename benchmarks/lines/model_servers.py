@@ -11,7 +11,7 @@ import psutil
 from benchmarks import german
 from benchmarks.harness import RUNS, Result
 from benchmarks.serving import serving, under_load
-from cartera.app.launch import free_port
+from cartera.app.ports import free_port
 from tests.support.server import Server
 
 

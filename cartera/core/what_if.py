@@ -3,6 +3,7 @@
 import numpy as np
 
 from cartera.core.arrays import Bools, Floats, Ints, Json
+from cartera.core.evaluation.proportions import weighted_mean
 from cartera.core.scoring import APPROVE, VERDICTS, Scorer
 from cartera.core.views import View
 
@@ -21,10 +22,10 @@ def what_if(
         known = rows & ~np.isnan(y)
         return {
             "n": int(rows.sum()),
-            "share": _mean(rows, weights),
-            "mean_pd": _mean(made.pd[rows], weights[rows]),
+            "share": weighted_mean(rows, weights),
+            "mean_pd": weighted_mean(made.pd[rows], weights[rows]),
             "outcomes": int(known.sum()),
-            "bad_rate": _mean(y[known], weights[known]),
+            "bad_rate": weighted_mean(y[known], weights[known]),
         }
 
     def side(verdicts: Ints) -> Json:
@@ -65,7 +66,3 @@ def what_if(
         ],
     }
     return View(data, [{"policy": which, **data[which]} for which in ("current", "draft")])
-
-
-def _mean(values: Floats | Bools, weights: Floats) -> float:
-    return float(values @ weights / weights.sum()) if len(weights) else np.nan

@@ -12,7 +12,7 @@ from contextlib import suppress
 import numpy as np
 import pytest
 
-from cartera.app.launch import free_port
+from cartera.app.ports import free_port
 from tests.api.applicants import RISKY, SAFE
 from tests.client.commands import CARTERA, environment, run
 from tests.support.books import loan_book

@@ -9,7 +9,7 @@ from functools import partial
 import psutil
 import pytest
 
-from cartera.app.launch import free_port
+from cartera.app.ports import free_port
 from cartera_client import Client
 from tests.api.applicants import RISKY
 from tests.client.commands import CARTERA, environment, run

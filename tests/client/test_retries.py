@@ -8,7 +8,7 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 import httpx
 import pytest
 
-from cartera.app.launch import free_port
+from cartera.app.ports import free_port
 from cartera_client import ApiError, Client, Unavailable, Unreachable
 from tests.api.applicants import SAFE
 from tests.support.server import ADMIN_KEY, unique

@@ -6,7 +6,7 @@ from itertools import takewhile
 
 import httpx
 
-from cartera.app.launch import free_port
+from cartera.app.ports import free_port
 from tests.client.commands import CARTERA, environment, run
 from tests.support.needs import require
 

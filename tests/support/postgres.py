@@ -11,7 +11,7 @@ from pathlib import Path
 import psutil
 import psycopg
 
-from cartera.app.launch import free_port
+from cartera.app.ports import free_port
 from tests.support.needs import require
 
 

@@ -9,7 +9,7 @@ from contextlib import suppress
 import httpx
 from pyarrow.fs import FileSelector, S3FileSystem
 
-from cartera.app.launch import free_port
+from cartera.app.ports import free_port
 from tests.support.needs import require
 from tests.support.server import eventually
 

@@ -10,7 +10,8 @@ from pathlib import Path
 import httpx
 import psutil
 
-from cartera.app.launch import free_port, launch
+from cartera.app.ports import free_port
+from tests.support.launch import launch
 
 ADMIN_KEY = "admin-key-of-the-tests"
 _numbers = itertools.count()

@@ -12,8 +12,8 @@ from tempfile import TemporaryDirectory, mkdtemp
 from cartera.app.cli.connection import errors_as_exits
 from cartera.app.cli.local import own_server
 from cartera.app.cli.output import progress_bar, say
-from cartera.app.launch import free_port
 from cartera.app.observing.files import share_metrics
+from cartera.app.ports import free_port
 from cartera.app.scoring.schemas import APPLICANT
 from cartera_client import Client
 

@@ -1,7 +1,6 @@
-"""`cartera serve` as a process of its own, for tests and benchmarks."""
+"""`cartera serve` as a process of its own."""
 
 import os
-import socket
 import subprocess
 import sys
 import time
@@ -14,16 +13,6 @@ import httpx
 from cartera.core.errors import Unavailable
 
 START_SECONDS = 60
-
-
-def free_port(preferred: int = 0) -> int:
-    with socket.socket() as probe:
-        probe.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
-        try:
-            probe.bind(("127.0.0.1", preferred))
-        except OSError:
-            probe.bind(("127.0.0.1", 0))
-        return int(probe.getsockname()[1])
 
 
 def launch(
